@@ -1,0 +1,26 @@
+# Versions are pinned in environment.yml.
+find_package(absl CONFIG REQUIRED)
+find_package(CLI11 CONFIG REQUIRED)
+find_package(CURL REQUIRED)
+find_package(dnnl CONFIG REQUIRED)
+find_package(Eigen3 CONFIG REQUIRED)
+find_package(hwy CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(onnxruntime CONFIG REQUIRED)
+find_package(OpenCV CONFIG REQUIRED COMPONENTS core imgcodecs imgproc)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(OpenSSL REQUIRED)
+find_package(Protobuf CONFIG REQUIRED)
+find_package(gRPC CONFIG REQUIRED)
+find_package(Threads REQUIRED)
+find_package(yaml-cpp CONFIG REQUIRED)
+find_library(SENTENCEPIECE_LIBRARY sentencepiece REQUIRED)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(lcms REQUIRED IMPORTED_TARGET lcms2)
+pkg_check_modules(libraw REQUIRED IMPORTED_TARGET libraw_r)
+pkg_check_modules(vips REQUIRED IMPORTED_TARGET vips-cpp)
+
+# The package's own include path stops short of its headers.
+get_target_property(ort_include onnxruntime::onnxruntime INTERFACE_INCLUDE_DIRECTORIES)
+target_include_directories(onnxruntime::onnxruntime INTERFACE ${ort_include}/core/session)

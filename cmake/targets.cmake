@@ -1,0 +1,33 @@
+# Settings that all of our own code shares.
+add_library(tagbank_settings INTERFACE)
+target_include_directories(tagbank_settings INTERFACE ${PROJECT_SOURCE_DIR})
+target_compile_options(tagbank_settings INTERFACE -Wall -Wextra -Werror)
+target_compile_definitions(tagbank_settings INTERFACE EIGEN_DONT_PARALLELIZE)
+target_link_options(tagbank_settings INTERFACE LINKER:--as-needed)
+
+# tagbank_library(NAME SOURCES file... [DEPS target...])
+function(tagbank_library name)
+  cmake_parse_arguments(arg "" "" "SOURCES;DEPS" ${ARGN})
+  add_library(${name} STATIC ${arg_SOURCES})
+  target_link_libraries(${name} PUBLIC tagbank_settings ${arg_DEPS})
+endfunction()
+
+# tagbank_test(NAME SOURCES file... DEPS target...): a GoogleTest program, built by `tests`.
+function(tagbank_test name)
+  cmake_parse_arguments(arg "" "" "SOURCES;DEPS" ${ARGN})
+  add_executable(${name} EXCLUDE_FROM_ALL ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE test_support GTest::gmock_main ${arg_DEPS})
+  # Tests spend their time in the libraries, and compile twice as fast this way.
+  target_compile_options(${name} PRIVATE -O0)
+  add_dependencies(tests ${name})
+  add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+# tagbank_embed(TARGET FUNCTION FILE): defines `std::string_view tagbank::FUNCTION()`, which
+# returns the bytes of FILE.
+function(tagbank_embed target function file)
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/embedded_${function}.cc)
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/embed.cc.in ${source})
+  set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS ${file})
+  target_sources(${target} PRIVATE ${source})
+endfunction()

@@ -1,0 +1,3 @@
+add_subdirectory(backbone)
+add_subdirectory(hub)
+add_subdirectory(image)

@@ -1,0 +1,1 @@
+tagbank_library(image_format SOURCES format.cc DEPS base)

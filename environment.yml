@@ -8,6 +8,7 @@ dependencies:
   - ninja=1.13
   - pkg-config=0.29
   - cli11=2.7
+  - cpp-httplib=0.43
   - eigen=5.0
   - expat=2.8
   - glib=2.90

@@ -8,6 +8,7 @@ dependencies:
   - buf=1.66
   - clang-format=22.1
   - clang-tools=22.1
+  - clangxx=22.1  # Holds the built-in headers that clang-tidy of this version reads.
   - grpcio=1.78
   - grpcio-tools=1.78
   - grpcurl=1.9
@@ -16,6 +17,7 @@ dependencies:
   - onnx=1.21
   - onnxruntime=1.24=*cpu*
   - pillow=12
+  - psutil=7
   - pytest=9
   - pytorch=2.10=cpu_generic*
   - pyyaml=6
@@ -25,3 +27,4 @@ dependencies:
   - sentencepiece=0.2
   - shellcheck=0.11
   - transformers=5.17
+  - types-pyyaml=6

@@ -2,3 +2,7 @@ tagbank_library(base
   SOURCES files.cc sha256.cc
   DEPS absl::check absl::cleanup absl::flat_hash_map absl::log absl::statusor absl::str_format
        absl::strings absl::synchronization OpenSSL::Crypto Threads::Threads)
+
+tagbank_library(model
+  SOURCES feature_layout.cc label_index.cc model.cc model_folder.cc safetensors.cc weight_rows.cc
+  DEPS base model_proto Eigen3::Eigen nlohmann_json::nlohmann_json PkgConfig::glib)

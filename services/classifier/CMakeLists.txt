@@ -1,0 +1,1 @@
+tagbank_library(scorer SOURCES scorer.cc DEPS model)

@@ -1,0 +1,43 @@
+// The features' names, and what each position in their vectors means.
+#ifndef TAGBANK_COMMON_FEATURE_LAYOUT_H_
+#define TAGBANK_COMMON_FEATURE_LAYOUT_H_
+
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "tagbank/v1/model.pb.h"
+
+namespace tagbank {
+
+inline constexpr std::string_view kEmbedding = "embedding";
+inline constexpr std::string_view kObjectBank = "object-bank";
+
+// The length of an embedding, of a patch's features, and so of a neural detector.
+inline constexpr int kEmbeddingSize = 768;
+// The backbone's patch grid is this many patches a side.
+inline constexpr int kGridSide = 14;
+// The cells of a 1x1, a 2x2 and a 4x4 grid, in that order, each row by row.
+inline constexpr int kPyramidCells = 21;
+
+// One value of a bank. Values are ordered by object, then scale, then cell.
+struct BankValue {
+  int object;
+  int scale;
+  int cell;
+};
+
+constexpr int BankColumn(BankValue value, int scales) {
+  return (((value.object * scales) + value.scale) * kPyramidCells) + value.cell;
+}
+
+constexpr BankValue BankValueAt(int column, int scales) {
+  const int map = column / kPyramidCells;
+  return {.object = map / scales, .scale = map % scales, .cell = column % kPyramidCells};
+}
+
+// The length of the feature's whole vector. Fails for an unknown feature or impossible settings.
+absl::StatusOr<int> FeatureSize(const v1::FeatureSpec& spec);
+
+}  // namespace tagbank
+
+#endif  // TAGBANK_COMMON_FEATURE_LAYOUT_H_

@@ -452,7 +452,13 @@ labels:
   engine: {aliases: engines}
 
   # Streets and buildings
-  building: {aliases: buildings, prompts: [a photo of a building, a photo of buildings]}
+  structure:
+    aliases: structures
+    prompts: [a photo of man-made structures, a photo of buildings, a photo of a street]
+  building:
+    aliases: buildings
+    parents: structure
+    prompts: [a photo of a building, a photo of buildings]
   house: {aliases: houses, parents: building}
   skyscraper: {aliases: skyscrapers, parents: building}
   apartment building: {aliases: apartment buildings, parents: building}
@@ -471,8 +477,8 @@ labels:
     prompts: [a photo of a factory, an industrial plant]
   greenhouse: {aliases: greenhouses, parents: building}
   architecture:
-  tower: {aliases: towers}
-  bridge: {aliases: bridges}
+  tower: {aliases: towers, parents: structure}
+  bridge: {aliases: bridges, parents: structure}
   ruins:
   pyramid: {aliases: pyramids}
   monument: {aliases: [monuments, memorial]}

@@ -1,1 +1,2 @@
 tagbank_library(scorer SOURCES scorer.cc DEPS model)
+tagbank_library(classifier_service SOURCES service.cc DEPS rpc scorer)

@@ -1,0 +1,59 @@
+#include "common/worker_pool.h"
+
+#include <omp.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <atomic>
+
+namespace tagbank {
+
+int AvailableCores() {
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
+  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+}
+
+WorkerPool::WorkerPool(int threads) {
+  for (int i = 0; i < threads; ++i) threads_.emplace_back([this] { Work(); });
+}
+
+WorkerPool::~WorkerPool() {
+  const absl::MutexLock lock(mutex_);
+  stopping_ = true;
+}
+
+void WorkerPool::ParallelFor(int count, absl::FunctionRef<void(int)> work) {
+  std::atomic<int> next = 0;
+  std::vector<std::future<void>> shares(std::min(count, size()));
+  for (std::future<void>& share : shares) {
+    share = Submit([&] {
+      for (int i = next++; i < count; i = next++) work(i);
+    });
+  }
+  // All must have ended before any may throw, since they use this frame.
+  for (const std::future<void>& share : shares) share.wait();
+  for (std::future<void>& share : shares) share.get();
+}
+
+void WorkerPool::Enqueue(absl::AnyInvocable<void()> task) {
+  const absl::MutexLock lock(mutex_);
+  queue_.push_back(std::move(task));
+}
+
+void WorkerPool::Work() {
+  omp_set_num_threads(1);  // A setting of this thread alone.
+  const auto has_news = [this] { return stopping_ || !queue_.empty(); };
+  while (true) {
+    absl::AnyInvocable<void()> task;
+    {
+      const absl::MutexLock lock(mutex_, absl::Condition(&has_news));
+      if (queue_.empty()) return;
+      task = std::move(queue_.front());
+      queue_.pop_front();
+    }
+    task();
+  }
+}
+
+}  // namespace tagbank

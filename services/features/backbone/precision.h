@@ -1,0 +1,19 @@
+#ifndef TAGBANK_SERVICES_FEATURES_BACKBONE_PRECISION_H_
+#define TAGBANK_SERVICES_FEATURES_BACKBONE_PRECISION_H_
+
+#include <cstdint>
+
+#include "absl/status/statusor.h"
+
+namespace tagbank {
+
+// The arithmetic of the backbone's large products.
+enum class Precision : uint8_t { kAuto, kInt8, kFp32 };
+
+// kInt8 or kFp32. kAuto is int8 on CPUs that sum its products exactly (VNNI or AMX). Others
+// saturate in 16 bits, so there kAuto is fp32 and kInt8 is an error.
+absl::StatusOr<Precision> ResolvePrecision(Precision precision);
+
+}  // namespace tagbank
+
+#endif  // TAGBANK_SERVICES_FEATURES_BACKBONE_PRECISION_H_

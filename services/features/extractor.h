@@ -1,0 +1,55 @@
+// From an image file's bytes to feature vectors.
+#ifndef TAGBANK_SERVICES_FEATURES_EXTRACTOR_H_
+#define TAGBANK_SERVICES_FEATURES_EXTRACTOR_H_
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "common/model.h"
+#include "services/features/backbone/backbone.h"
+#include "services/features/bank.h"
+
+namespace tagbank {
+
+// What the backbone saw of a picture: all that the neural features are computed from.
+struct EncodedPicture {
+  // After orientation, in pixels.
+  int width = 0;
+  int height = 0;
+  ImageEncoding encoding;
+};
+
+// Decodes an image and runs the backbone on it. INVALID_ARGUMENT for a bad image; CANCELLED once
+// `cancelled` says so.
+absl::StatusOr<EncodedPicture> EncodePicture(std::string_view image, const Backbone& backbone,
+                                             const std::function<bool()>& cancelled = {});
+
+// Computes chosen values of some features. Immutable.
+class Extractor {
+ public:
+  // The values that a model reads. Fails for a model that was made with another backbone.
+  static absl::StatusOr<Extractor> For(const std::shared_ptr<const Model>& model);
+
+  // Adds a feature: the given columns, or else its whole vector. `filters` are a bank's detectors.
+  absl::Status Add(const v1::FeatureSpec& spec, const Matrix& filters = {},
+                   std::optional<std::vector<int32_t>> columns = std::nullopt);
+
+  // A vector for each feature, in the order added.
+  std::vector<std::vector<float>> Extract(const ImageEncoding& encoding) const;
+
+ private:
+  struct Feature {
+    std::vector<int32_t> columns;
+    std::optional<Bank> bank;
+  };
+
+  std::vector<Feature> features_;
+};
+
+}  // namespace tagbank
+
+#endif  // TAGBANK_SERVICES_FEATURES_EXTRACTOR_H_

@@ -17,7 +17,6 @@ dependencies:
   - onnx=1.21
   - onnxruntime=1.24=*cpu*
   - pillow=12
-  - psutil=7
   - pytest=9
   - pytorch=2.10=cpu_generic*
   - pyyaml=6

@@ -1,0 +1,125 @@
+#include "services/features/image/colour.h"
+
+#include <lcms2.h>
+
+#include <algorithm>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <opencv2/core.hpp>
+#include <opencv2/imgproc.hpp>
+#include <string>
+
+#include "absl/base/no_destructor.h"
+#include "absl/log/check.h"
+#include "services/features/image/readers.h"
+
+namespace tagbank {
+namespace {
+
+using Profile = std::unique_ptr<void, decltype(&cmsCloseProfile)>;
+using Transform = std::shared_ptr<void>;
+
+constexpr size_t kCachedTransforms = 16;
+constexpr size_t kMaxProfileBytes = size_t{8} << 20;  // Large press profiles have about 3 MB.
+
+cv::Mat Apply(const Transform& transform, const cv::Mat& pixels) {
+  cv::Mat srgb(pixels.size(), CV_8UC3);
+  cmsDoTransformLineStride(transform.get(), pixels.data, srgb.data, pixels.cols, pixels.rows,
+                           pixels.step, srgb.step, 0, 0);
+  return srgb;
+}
+
+// Most embedded profiles are some maker's sRGB, and applying one takes as long as decoding does.
+bool ChangesNothing(const Transform& transform) {
+  cv::Mat probe(64, 64, CV_8UC3);
+  cv::RNG(1).fill(probe, cv::RNG::UNIFORM, 0, 256);
+  return cv::norm(Apply(transform, probe), probe, cv::NORM_INF) <= 2;
+}
+
+// Null if the profile is of no use for pixels of this type.
+Transform MakeTransform(std::string_view profile, int type) {
+  const Profile source(cmsOpenProfileFromMem(profile.data(), profile.size()), cmsCloseProfile);
+  if (source == nullptr) return nullptr;
+  const Profile srgb(cmsCreate_sRGBProfile(), cmsCloseProfile);
+  const int channels = CV_MAT_CN(type);
+  const int colour_space = channels == 4 ? PT_CMYK : (channels == 3 ? PT_RGB : PT_GRAY);
+  const cmsUInt32Number layout =
+      COLORSPACE_SH(colour_space) | CHANNELS_SH(channels) | BYTES_SH(CV_ELEM_SIZE1(type));
+  // The lookup table that Little CMS makes by default is too coarse for linear 16-bit shadows.
+  const bool exact = type == CV_16UC3 || type == CV_16UC1;
+  cmsHTRANSFORM made =
+      cmsCreateTransform(source.get(), layout, srgb.get(), TYPE_RGB_8, INTENT_PERCEPTUAL,
+                         cmsFLAGS_NOCACHE | (exact ? cmsFLAGS_CLUT_PRE_LINEARIZATION : 0));
+  if (made == nullptr) return nullptr;
+  Transform transform(made, cmsDeleteTransform);
+  return type == CV_8UC3 && ChangesNothing(transform) ? nullptr : transform;
+}
+
+// The most recently used transforms. Making one takes longer than decoding a photo.
+class TransformCache {
+ public:
+  Transform Get(std::string_view profile, int type) {
+    if (profile.empty() || profile.size() > kMaxProfileBytes) return nullptr;
+    std::unique_lock lock(mutex_);
+    const auto found = std::ranges::find_if(entries_, [&](const Entry& entry) {
+      return entry.type == type && entry.profile == profile;
+    });
+    if (found != entries_.end()) {
+      entries_.splice(entries_.begin(), entries_, found);
+      return found->transform;
+    }
+    lock.unlock();
+    Transform transform = MakeTransform(profile, type);
+    lock.lock();
+    entries_.push_front({std::string(profile), type, transform});
+    if (entries_.size() > kCachedTransforms) entries_.pop_back();
+    return transform;
+  }
+
+ private:
+  struct Entry {
+    std::string profile;
+    int type;
+    Transform transform;
+  };
+
+  std::mutex mutex_;
+  std::list<Entry> entries_;
+};
+
+}  // namespace
+
+cv::Mat ToSrgb(const cv::Mat& pixels, std::string_view profile) {
+  static absl::NoDestructor<TransformCache> cache;
+  Transform transform = cache->Get(profile, pixels.type());
+  if (transform == nullptr && pixels.channels() == 4) {
+    transform = cache->Get(DefaultCmykProfile(), pixels.type());
+    CHECK(transform != nullptr);
+  }
+  if (transform != nullptr) return Apply(transform, pixels);
+
+  cv::Mat srgb = pixels;
+  if (srgb.depth() == CV_16U) srgb.convertTo(srgb, CV_8U, 1.0 / 257);
+  if (srgb.channels() == 1) cv::cvtColor(srgb, srgb, cv::COLOR_GRAY2RGB);
+  return srgb;
+}
+
+std::string_view LinearRgbProfile() {
+  static const absl::NoDestructor<std::string> bytes([] {
+    const Profile profile(cmsCreate_sRGBProfile(), cmsCloseProfile);
+    cmsToneCurve* line = cmsBuildGamma(nullptr, 1);
+    for (const auto tag : {cmsSigRedTRCTag, cmsSigGreenTRCTag, cmsSigBlueTRCTag}) {
+      cmsWriteTag(profile.get(), tag, line);
+    }
+    cmsFreeToneCurve(line);
+    cmsUInt32Number size = 0;
+    cmsSaveProfileToMem(profile.get(), nullptr, &size);
+    std::string saved(size, '\0');
+    cmsSaveProfileToMem(profile.get(), saved.data(), &size);
+    return saved;
+  }());
+  return *bytes;
+}
+
+}  // namespace tagbank

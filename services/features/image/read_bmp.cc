@@ -1,0 +1,67 @@
+// BMP through OpenCV, which cannot read a header alone.
+#include <cstdlib>
+#include <opencv2/core.hpp>
+#include <opencv2/imgcodecs.hpp>
+#include <opencv2/imgproc.hpp>
+
+#include "common/status.h"
+#include "services/features/image/readers.h"
+
+namespace tagbank {
+namespace {
+
+constexpr size_t kHeaderBytes = 34;
+
+struct Header {
+  int64_t pixel_offset;
+  int64_t width;
+  int64_t height;
+  int64_t bits_per_pixel;
+  bool compressed;
+};
+
+Header ParseHeader(std::string_view bytes) {
+  const auto field = [&](size_t offset, size_t size) {
+    uint32_t value = 0;
+    while (size > 0) value = value << 8 | static_cast<uint8_t>(bytes[offset + --size]);
+    return value;
+  };
+  const bool is_os2 = field(14, 4) == 12;
+  if (is_os2) return {field(10, 4), field(18, 2), field(20, 2), field(24, 2), false};
+  const int64_t height = static_cast<int32_t>(field(22, 4));       // Negative for top-down rows.
+  const bool compressed = field(30, 4) != 0 && field(30, 4) != 3;  // 3 is plain, with bit masks.
+  return {field(10, 4), field(18, 4), std::abs(height), field(28, 2), compressed};
+}
+
+}  // namespace
+
+absl::StatusOr<Raster> ReadBmp(std::string_view bytes, const DecodeOptions& options) {
+  if (bytes.size() < kHeaderBytes) return Unreadable(ImageFormat::kBmp);
+  const Header header = ParseHeader(bytes);
+  RETURN_IF_ERROR(CheckSize(header.width, header.height));
+
+  std::string padded;
+  const int64_t row_bytes = (header.width * header.bits_per_pixel + 31) / 32 * 4;
+  const int64_t present = std::max<int64_t>(0, std::ssize(bytes) - header.pixel_offset);
+  if (!header.compressed && present < row_bytes * header.height) {
+    RETURN_IF_ERROR(CheckRows(ImageFormat::kBmp, present / row_bytes, header.height));
+    padded = bytes;
+    padded.resize(header.pixel_offset + row_bytes * header.height, '\x80');
+    bytes = padded;
+  }
+
+  cv::Mat pixels =
+      cv::imdecode({reinterpret_cast<const uint8_t*>(bytes.data()), static_cast<int>(bytes.size())},
+                   cv::IMREAD_UNCHANGED);
+  if (pixels.empty()) return Unreadable(ImageFormat::kBmp);
+  // Many programs leave the fourth byte zero, and mean no transparency by it.
+  if (pixels.channels() == 4 && cv::sum(pixels)[3] == 0) pixels += cv::Scalar(0, 0, 0, 255);
+
+  Raster raster;
+  raster.full_size = pixels.size();
+  raster.pixels = Shrink(pixels, std::min(pixels.channels(), 3), options.min_side);
+  if (pixels.channels() > 1) cv::cvtColor(raster.pixels, raster.pixels, cv::COLOR_BGR2RGB);
+  return raster;
+}
+
+}  // namespace tagbank

@@ -1,0 +1,75 @@
+// HEIC and AVIF through libheif itself, where its pool of tile threads can be switched off.
+#include <libheif/heif.h>
+
+#include <memory>
+
+#include "absl/strings/ascii.h"
+#include "common/status.h"
+#include "services/features/image/readers.h"
+
+namespace tagbank {
+namespace {
+
+using Handle = std::unique_ptr<heif_image_handle, decltype(&heif_image_handle_release)>;
+
+absl::Status Check(ImageFormat format, const heif_error& error) {
+  if (error.code == heif_error_Ok) return absl::OkStatus();
+  // The message may quote bytes of the file.
+  std::string message(absl::StripAsciiWhitespace(error.message));
+  std::erase_if(message, [](char c) { return !absl::ascii_isprint(c); });
+  return Unreadable(format, message);
+}
+
+cv::Size SizeOf(const Handle& image) {
+  return {heif_image_handle_get_width(image.get()), heif_image_handle_get_height(image.get())};
+}
+
+std::string ProfileOf(const Handle& image) {
+  std::string profile(heif_image_handle_get_raw_color_profile_size(image.get()), '\0');
+  if (!profile.empty()) heif_image_handle_get_raw_color_profile(image.get(), profile.data());
+  return profile;
+}
+
+absl::StatusOr<cv::Mat> ReadPixels(ImageFormat format, const Handle& image, int min_side) {
+  const bool has_alpha = heif_image_handle_has_alpha_channel(image.get()) != 0;
+  heif_image* decoded = nullptr;
+  const heif_error error = heif_decode_image(
+      image.get(), &decoded, heif_colorspace_RGB,
+      has_alpha ? heif_chroma_interleaved_RGBA : heif_chroma_interleaved_RGB, nullptr);
+  const std::unique_ptr<heif_image, decltype(&heif_image_release)> owner(decoded,
+                                                                         heif_image_release);
+  RETURN_IF_ERROR(Check(format, error));
+  int stride = 0;
+  uint8_t* data = heif_image_get_plane(decoded, heif_channel_interleaved, &stride);
+  if (data == nullptr) return Unreadable(format);
+  const cv::Mat pixels(heif_image_get_height(decoded, heif_channel_interleaved),
+                       heif_image_get_width(decoded, heif_channel_interleaved),
+                       has_alpha ? CV_8UC4 : CV_8UC3, data, stride);
+  return Shrink(pixels, 3, min_side);
+}
+
+}  // namespace
+
+absl::StatusOr<Raster> ReadHeif(ImageFormat format, std::string_view bytes,
+                                const DecodeOptions& options) {
+  static const heif_error initialised = heif_init(nullptr);
+  RETURN_IF_ERROR(Check(format, initialised));
+  const std::unique_ptr<heif_context, decltype(&heif_context_free)> file(heif_context_alloc(),
+                                                                         heif_context_free);
+  heif_context_set_max_decoding_threads(file.get(), 0);
+  RETURN_IF_ERROR(Check(format, heif_context_read_from_memory_without_copy(file.get(), bytes.data(),
+                                                                           bytes.size(), nullptr)));
+  heif_image_handle* primary = nullptr;
+  RETURN_IF_ERROR(Check(format, heif_context_get_primary_image_handle(file.get(), &primary)));
+  const Handle image(primary, heif_image_handle_release);
+
+  // libheif applies the container's rotation, which the EXIF orientation only repeats.
+  Raster raster;
+  raster.full_size = SizeOf(image);
+  RETURN_IF_ERROR(CheckSize(raster.full_size.width, raster.full_size.height));
+  raster.profile = ProfileOf(image);
+  ASSIGN_OR_RETURN(raster.pixels, ReadPixels(format, image, options.min_side));
+  return raster;
+}
+
+}  // namespace tagbank

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "common/yaml.h"
 
 namespace tagbank {
 
@@ -32,6 +33,9 @@ struct Rules {
 // Checks the file's form only; whether its labels exist is the reasoner's to say.
 // Errors start with "line N: ".
 absl::StatusOr<Rules> ParseRules(std::string_view yaml);
+
+// The value of an `exclusive:` key, which vocabulary files have too.
+absl::StatusOr<std::vector<Exclusion>> ParseExclusions(const YamlNode& groups);
 
 // A file that ParseRules reads back, one rule a line.
 std::string FormatRules(const Rules& rules);

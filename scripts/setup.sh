@@ -90,25 +90,27 @@ find_manager() {
     "$digest" "$manager"
 }
 
-# stamp_for PREFIX FILE: what an environment depends on. It cannot be moved, hence its path.
+# stamp_for PREFIX FILE: a line with the environment's path, since it cannot be moved, and then a
+# line for each package.
 stamp_for() {
   echo "$1"
-  sed 's/[[:space:]]*\(#.*\)\?$//; /^$/d' "$2"
+  sed -n '/^dependencies:/,$ s/^ *- \([^#[:space:]]*\).*/\1/p' "$2"
 }
 
 # ensure_environment PREFIX FILE [STALE...]: creates PREFIX from FILE, unless it was created from
 # the same packages, to the end. The STALE folders depend on it, and go with it.
 ensure_environment() {
-  local prefix=$1 file=$2 stamp manager
+  local prefix=$1 file=$2 stamp manager packages
   stamp=$(stamp_for "$prefix" "$file")
   if [[ -f $prefix/.stamp && $(<"$prefix/.stamp") == "$stamp" ]]; then return; fi
   find_manager
   say "creating ${prefix#"$root/"} from ${file#"$root/"}; this takes a few minutes"
   rm -f "$prefix/.stamp"
   rm -rf "$prefix" "${@:3}"
-  # Their --yes flags differ from version to version.
-  CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true "$manager" env create --prefix "$prefix" \
-    --file "$file" || fail "${manager##*/} could not create the environment; run again to retry"
+  # `env create --file` differs from one manager to the next; conda 26.7 fails on `nodefaults`.
+  mapfile -t -s 1 packages <<<"$stamp"
+  "$manager" create --yes --prefix "$prefix" --override-channels --channel conda-forge \
+    "${packages[@]}" || fail "${manager##*/} could not create the environment; run again to retry"
   echo "$stamp" >"$prefix/.stamp"
 }
 
@@ -129,6 +131,8 @@ build_targets() {
 # Brings the TARGETs up to date, leaving alone the caller's variables, input and output.
 prepare() {
   [[ $OSTYPE == linux* ]] || fail "tagbank builds on Linux only; use a container or WSL"
+  [[ $root != *[[:space:]]* ]] ||
+    fail "conda's compiler cannot run from a path with a space; move the checkout from '$root'"
   (
     lock
     ensure_environment "$build_env" "$root/environment.yml" "$build"

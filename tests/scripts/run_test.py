@@ -10,6 +10,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import yaml
 
 from tests.support.paths import ROOT
 
@@ -19,6 +20,7 @@ TOOLS = "bash cat chmod cp env flock mkdir mv nproc readlink rm sed sha256sum sl
 FAKES = {
     "manager": """
         mkdir -p "$4/bin"; sleep 0.2; work "${0##*/}"
+        printf '%s\\n' "${@:8}" >"$FAKES/packages"
         cp "$FAKES/cmake" "$FAKES/ninja" "$4/bin"
     """,
     "cmake": 'work cmake; mkdir -p "$4/bin"; touch "$4/build.ninja"',
@@ -123,6 +125,15 @@ def test_the_program_gets_the_callers_folder_arguments_and_streams(bare, manager
     assert bare.calls() == [manager, "cmake", "ninja"]
 
 
+@pytest.mark.parametrize("name", ["environment.yml", "tests/environment.yml"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_the_packages_are_those_that_a_yaml_parser_reads(checkout, name, newline):
+    text = (ROOT / name).read_text()
+    (checkout.root / "environment.yml").write_text(text, newline=newline)
+    checkout.run()
+    assert (checkout.fakes / "packages").read_text().split() == yaml.safe_load(text)["dependencies"]
+
+
 def test_a_second_run_is_silent_also_through_a_link(checkout):
     checkout.run()
     checkout.calls()
@@ -149,6 +160,13 @@ def test_a_moved_checkout_is_set_up_again(checkout):
     checkout.root = checkout.root.rename(checkout.root.with_name("moved"))
     assert checkout.run().returncode == 0
     assert checkout.calls() == ["micromamba", "cmake", "ninja"]
+
+
+def test_a_path_with_a_space_is_refused_before_any_work(checkout):
+    checkout.root = checkout.root.rename(checkout.root.with_name("my code"))
+    result = checkout.run()
+    assert (result.returncode, "path with a space" in result.stderr) == (1, True)
+    assert checkout.calls() == []
 
 
 @pytest.mark.parametrize("step", range(3))

@@ -66,6 +66,8 @@ absl::StatusOr<TransferRequest> RequestFor(const HubFile& file) {
       .ca_file = Variable({"CURL_CA_BUNDLE", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"}),
       .ca_folder = Variable({"SSL_CERT_DIR"}),
       .size = file.size};
+  // libcurl's own bundle lacks any authority that was added to this system, such as a proxy's.
+  if (request.ca_file.empty() && request.ca_folder.empty()) request.ca_folder = "/etc/ssl/certs";
   if (!std::ranges::all_of(request.token, absl::ascii_isgraph)) {
     return Invalid("HF_TOKEN may hold only visible ASCII characters");
   }

@@ -34,7 +34,10 @@ cv::Mat Apply(const Transform& transform, const cv::Mat& pixels) {
 bool ChangesNothing(const Transform& transform) {
   cv::Mat probe(64, 64, CV_8UC3);
   cv::RNG(1).fill(probe, cv::RNG::UNIFORM, 0, 256);
-  return cv::norm(Apply(transform, probe), probe, cv::NORM_INF) <= 2;
+  // Rounding in the profile moves the dark channels of vivid colours by a few levels.
+  const cv::Mat applied = Apply(transform, probe);
+  return cv::norm(applied, probe, cv::NORM_INF) <= 8 &&
+         cv::norm(applied, probe, cv::NORM_L1) <= static_cast<double>(probe.total());
 }
 
 // Null if the profile is of no use for pixels of this type.

@@ -27,7 +27,7 @@ struct DecodeOptions {
   int min_side = 224;
 
   // Polled between strips of rows, on the calling thread. May be empty.
-  std::function<bool()> cancelled;
+  std::function<bool()> cancelled = nullptr;
 };
 
 // Decodes the first frame or page, whatever the format (see format.h). Returns INVALID_ARGUMENT

@@ -61,6 +61,14 @@ absl::Status Unreadable(ImageFormat format, std::string_view detail) {
                  detail.empty() ? "" : ": ", detail);
 }
 
+uint64_t ReadInteger(std::string_view bytes, uint64_t offset, size_t size, std::endian order) {
+  std::string field(bytes.substr(std::min<uint64_t>(offset, bytes.size()), size));
+  if (order == std::endian::little) std::ranges::reverse(field);
+  uint64_t value = 0;
+  for (const char byte : field) value = value << 8 | static_cast<uint8_t>(byte);
+  return value;
+}
+
 int ExifOrientation(std::string_view exif) {
   constexpr std::string_view kPrefix("Exif\0\0", 6);
   const std::string block = absl::StrCat(exif.starts_with(kPrefix) ? "" : kPrefix, exif);

@@ -2,6 +2,7 @@
 #ifndef TAGBANK_SERVICES_FEATURES_IMAGE_RASTER_H_
 #define TAGBANK_SERVICES_FEATURES_IMAGE_RASTER_H_
 
+#include <bit>
 #include <cstdint>
 #include <opencv2/core/mat.hpp>
 #include <string>
@@ -31,6 +32,9 @@ absl::Status CheckCancelled(const DecodeOptions& options);
 
 // The error for a file that cannot be read at all. `detail` may be empty.
 absl::Status Unreadable(ImageFormat format, std::string_view detail = "");
+
+// The unsigned integer of `size` bytes at `offset`. Bytes past the end are left out.
+uint64_t ReadInteger(std::string_view bytes, uint64_t offset, size_t size, std::endian order);
 
 // The orientation in an EXIF block, with or without its "Exif" prefix; 1 if it has none.
 int ExifOrientation(std::string_view exif);

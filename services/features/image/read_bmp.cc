@@ -22,9 +22,7 @@ struct Header {
 
 Header ParseHeader(std::string_view bytes) {
   const auto field = [&](size_t offset, size_t size) {
-    uint32_t value = 0;
-    while (size > 0) value = value << 8 | static_cast<uint8_t>(bytes[offset + --size]);
-    return value;
+    return static_cast<uint32_t>(ReadInteger(bytes, offset, size, std::endian::little));
   };
   const bool is_os2 = field(14, 4) == 12;
   if (is_os2) return {field(10, 4), field(18, 2), field(20, 2), field(24, 2), false};

@@ -1,6 +1,8 @@
 // HEIC and AVIF through libheif itself, where its pool of tile threads can be switched off.
 #include <libheif/heif.h>
 
+#include <algorithm>
+#include <cmath>
 #include <memory>
 
 #include "absl/strings/ascii.h"
@@ -28,6 +30,37 @@ std::string ProfileOf(const Handle& image) {
   std::string profile(heif_image_handle_get_raw_color_profile_size(image.get()), '\0');
   if (!profile.empty()) heif_image_handle_get_raw_color_profile(image.get(), profile.data());
   return profile;
+}
+
+// Whether the file's boxes all end inside it.
+bool IsWhole(std::string_view bytes) {
+  constexpr size_t kBoxHeaderBytes = 8;
+  while (bytes.size() >= kBoxHeaderBytes) {
+    uint64_t size = ReadInteger(bytes, 0, 4, std::endian::big);
+    if (size == 1) size = ReadInteger(bytes, kBoxHeaderBytes, 8, std::endian::big);
+    if (size < kBoxHeaderBytes || size > bytes.size()) return false;
+    bytes.remove_prefix(size);
+  }
+  return true;
+}
+
+// These codecs cannot shrink as they decode, but phones store a small copy of the picture. Null
+// unless there is one of the right shape and at least the wanted size.
+Handle SmallCopyOf(const Handle& image, int min_side) {
+  heif_item_id id = 0;
+  heif_image_handle* found = nullptr;
+  if (heif_image_handle_get_list_of_thumbnail_IDs(image.get(), &id, 1) == 1) {
+    heif_image_handle_get_thumbnail(image.get(), id, &found);
+  }
+  Handle copy(found, heif_image_handle_release);
+  if (copy == nullptr) return copy;
+  const cv::Size size = SizeOf(copy);
+  const cv::Size full = SizeOf(image);
+  const bool fits = std::min(size.width, size.height) >= min_side && size.width < full.width &&
+                    std::abs(size.aspectRatio() / full.aspectRatio() - 1) < 0.01 &&
+                    heif_image_handle_has_alpha_channel(image.get()) == 0;
+  if (!fits) copy.reset();
+  return copy;
 }
 
 absl::StatusOr<cv::Mat> ReadPixels(ImageFormat format, const Handle& image, int min_side) {
@@ -68,7 +101,11 @@ absl::StatusOr<Raster> ReadHeif(ImageFormat format, std::string_view bytes,
   raster.full_size = SizeOf(image);
   RETURN_IF_ERROR(CheckSize(raster.full_size.width, raster.full_size.height));
   raster.profile = ProfileOf(image);
-  ASSIGN_OR_RETURN(raster.pixels, ReadPixels(format, image, options.min_side));
+  // A file that is cut short must fail, though its small copy may have survived.
+  const Handle copy = SmallCopyOf(image, options.min_side);
+  const Handle& source = copy != nullptr && IsWhole(bytes) ? copy : image;
+  if (std::string own = ProfileOf(source); !own.empty()) raster.profile = std::move(own);
+  ASSIGN_OR_RETURN(raster.pixels, ReadPixels(format, source, options.min_side));
   return raster;
 }
 

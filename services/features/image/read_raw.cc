@@ -6,22 +6,33 @@
 #include <memory>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/container/flat_hash_map.h"
 #include "common/status.h"
 #include "services/features/image/readers.h"
 
 namespace tagbank {
 namespace {
 
-// Too large for a thread's stack.
-class RawFile : public LibRaw {
- public:
-  RawFile() : LibRaw(LIBRAW_OPTIONS_NO_DATAERR_CALLBACK) {}
+// On the heap, because it is too large for a thread's stack.
+std::unique_ptr<LibRaw> NewReader() {
+  return std::make_unique<LibRaw>(LIBRAW_OPTIONS_NO_DATAERR_CALLBACK);
+}
 
-  int Open(std::string_view bytes) { return open_buffer(bytes.data(), bytes.size()); }
-
-  // LibRaw keeps what it parsed of a TIFF's pages to itself and its subclasses.
-  const tiff_ifd_t& first_page() const { return tiff_ifd[0]; }
-};
+// The numeric tags of a TIFF's first page; of a list, its place in the file.
+absl::flat_hash_map<uint64_t, uint64_t> FirstPageTags(std::string_view bytes) {
+  constexpr int kEntryBytes = 12;
+  constexpr int kShortType = 3;
+  const auto order = bytes.starts_with("II") ? std::endian::little : std::endian::big;
+  const auto field = [&](uint64_t at, size_t size) { return ReadInteger(bytes, at, size, order); };
+  absl::flat_hash_map<uint64_t, uint64_t> tags;
+  if (field(2, 2) != 42) return tags;  // BigTIFF, which cameras do not write.
+  const uint64_t page = field(4, 4);
+  for (uint64_t i = 0; i < field(page, 2); ++i) {
+    const uint64_t entry = page + 2 + i * kEntryBytes;
+    tags[field(entry, 2)] = field(entry + 8, field(entry + 2, 2) == kShortType ? 2 : 4);
+  }
+  return tags;
+}
 
 absl::Status Check(int code) {
   if (code == LIBRAW_SUCCESS) return absl::OkStatus();
@@ -36,16 +47,22 @@ int PollCancelled(void* options, LibRaw_progress /*stage*/, int /*step*/, int /*
 }  // namespace
 
 bool IsRawTiff(std::string_view bytes) {
+  constexpr int kSubfileType = 254;
+  constexpr int kWidth = 256;
+  constexpr int kPhotometric = 262;
+  constexpr int kMake = 271;
+  constexpr int kSubPages = 330;
+  constexpr int kDngVersion = 50706;
   constexpr int kColourFilterArray = 32803;
-  const auto file = std::make_unique<RawFile>();
-  const bool opened = file->Open(bytes) == LIBRAW_SUCCESS;
-  const tiff_ifd_t& page = file->first_page();
-  if (file->imgdata.idata.dng_version != 0 || page.phint == kColourFilterArray) return true;
-  // A damaged RAW file must fail as one, and not be read as the preview on its first page.
-  const bool is_preview = (page.newsubfiletype & 1) != 0;
-  if (!opened) return is_preview && file->imgdata.idata.make[0] != '\0';
+  // The tags come first, so that a damaged RAW file fails as one and is not read as its preview.
+  auto tags = FirstPageTags(bytes);
+  if (tags.contains(kDngVersion) || tags[kPhotometric] == kColourFilterArray) return true;
+  if (tags.contains(kMake) && tags.contains(kSubPages) && tags[kSubfileType] == 1) return true;
+  if (!tags.contains(kMake)) return false;
   // LibRaw also opens a developed TIFF that names a camera, and takes its first page for the data.
-  return page.t_width != file->imgdata.sizes.raw_width;
+  const auto file = NewReader();
+  return file->open_buffer(bytes.data(), bytes.size()) == LIBRAW_SUCCESS &&
+         file->imgdata.sizes.raw_width != tags[kWidth];
 }
 
 absl::StatusOr<Raster> ReadRaw(std::string_view bytes, const DecodeOptions& options) {
@@ -53,9 +70,9 @@ absl::StatusOr<Raster> ReadRaw(std::string_view bytes, const DecodeOptions& opti
   const absl::Cleanup restore = [threads = omp_get_max_threads()] { omp_set_num_threads(threads); };
   omp_set_num_threads(1);
 
-  const auto file = std::make_unique<RawFile>();
+  const auto file = NewReader();
   const libraw_image_sizes_t& sizes = file->imgdata.sizes;
-  RETURN_IF_ERROR(Check(file->Open(bytes)));
+  RETURN_IF_ERROR(Check(file->open_buffer(bytes.data(), bytes.size())));
   RETURN_IF_ERROR(CheckSize(sizes.raw_width, sizes.raw_height));
   RETURN_IF_ERROR(Check(file->adjust_sizes_info_only()));
   Raster raster;
@@ -70,7 +87,8 @@ absl::StatusOr<Raster> ReadRaw(std::string_view bytes, const DecodeOptions& opti
   settings.gamm[1] = 12.92;
   DecodeOptions polled = options;
   file->set_progress_handler(PollCancelled, &polled);
-  RETURN_IF_ERROR(Check(file->Open(bytes)));  // Asking for the sizes used the first opening up.
+  // Asking for the sizes used the first opening up.
+  RETURN_IF_ERROR(Check(file->open_buffer(bytes.data(), bytes.size())));
   RETURN_IF_ERROR(Check(file->unpack()));
   RETURN_IF_ERROR(Check(file->dcraw_process()));
 

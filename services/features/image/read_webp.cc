@@ -69,7 +69,9 @@ absl::StatusOr<Raster> ReadWebp(std::string_view bytes, const DecodeOptions& opt
   const std::unique_ptr<WebPDemuxer, decltype(&WebPDemuxDelete)> file(
       WebPDemuxPartial(&data, &state), WebPDemuxDelete);
   WebPIterator frame;
-  if (WebPDemuxGetFrame(file.get(), 1, &frame) == 0) return Unreadable(ImageFormat::kWebp);
+  if (WebPDemuxGetFrame(file.get(), 1, &frame) == 0 || frame.height < 1) {
+    return Unreadable(ImageFormat::kWebp);
+  }
   const absl::Cleanup release = [&] { WebPDemuxReleaseIterator(&frame); };
 
   const cv::Mat canvas(ShrunkSize(size, options.min_side), CV_8UC4, cv::Scalar());

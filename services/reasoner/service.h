@@ -1,0 +1,25 @@
+#ifndef TAGBANK_SERVICES_REASONER_SERVICE_H_
+#define TAGBANK_SERVICES_REASONER_SERVICE_H_
+
+#include "common/model_store.h"
+#include "services/reasoner/model_reasoner.h"
+#include "tagbank/v1/reasoner.grpc.pb.h"
+
+namespace tagbank {
+
+// Reasoning takes microseconds, so it runs on the call's own thread.
+class ReasonerService final : public v1::Reasoner::Service {
+ public:
+  explicit ReasonerService(ModelStore& models) : models_(models) {}
+
+  grpc::Status Reason(grpc::ServerContext* context, const v1::ReasonRequest* request,
+                      v1::ReasonResponse* response) override;
+
+ private:
+  ModelStore& models_;
+  PerModel<ModelReasoner> reasoners_;
+};
+
+}  // namespace tagbank
+
+#endif  // TAGBANK_SERVICES_REASONER_SERVICE_H_

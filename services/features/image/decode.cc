@@ -19,6 +19,9 @@ void ConfigureOpenCv() {
     cv::setNumThreads(0);
     cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
   });
+  // Intel's kernels ask the CPU for its maker at each call, which in a virtual machine takes longer
+  // than copying a row. OpenCV keeps this setting for each thread.
+  cv::ipp::setUseIPP(false);
 }
 
 absl::StatusOr<Raster> Read(ImageFormat format, std::string_view bytes,

@@ -172,6 +172,15 @@ TEST(DecodeImage, ReadsTheFirstFrame) {
   }
 }
 
+TEST(DecodeImage, UsesAHeicsSmallCopyOnlyIfLargeEnough) {
+  const std::string bytes = HeicWithSmallCopy(200, 50);
+  for (const auto& [min_side, grey] : {std::pair(32, 50), std::pair(33, 200)}) {
+    ASSERT_OK_AND_ASSIGN(const Picture picture, DecodeImage(bytes, {.min_side = min_side}));
+    EXPECT_EQ(cv::Size(picture.width, picture.height), cv::Size(256, 128));
+    EXPECT_NEAR(cv::mean(picture.pixels)[0], grey, 2);
+  }
+}
+
 TEST(DecodeImage, DevelopsRawAtHalfSizeAndReportsTheFullOne) {
   ASSERT_OK_AND_ASSIGN(const Picture picture,
                        DecodeImage(Dng(Gradient({192, 128}), 6), {.min_side = 40}));

@@ -4,6 +4,7 @@
 
 #include <jxl/encode_cxx.h>
 #include <lcms2.h>
+#include <libheif/heif.h>
 #include <vips/vips.h>
 
 #include <algorithm>
@@ -100,6 +101,37 @@ inline std::string Encode(const cv::Mat& pixels, const std::string& kind, const 
   std::string bytes(static_cast<const char*>(data), size);
   g_free(data);
   g_object_unref(image);
+  return bytes;
+}
+
+// A HEIC of 256x128 pixels in one grey, with a small copy of 64x32 in another.
+inline std::string HeicWithSmallCopy(int grey, int copy_grey) {
+  heif_context* file = heif_context_alloc();
+  heif_encoder* encoder = nullptr;
+  heif_context_get_encoder_for_format(file, heif_compression_HEVC, &encoder);
+  heif_image* image = nullptr;
+  heif_image_create(256, 128, heif_colorspace_RGB, heif_chroma_interleaved_RGB, &image);
+  heif_image_add_plane(image, heif_channel_interleaved, 256, 128, 8);
+  int stride = 0;
+  uint8_t* plane = heif_image_get_plane(image, heif_channel_interleaved, &stride);
+  heif_image_handle* primary = nullptr;
+  heif_image_handle* copy = nullptr;
+  std::fill_n(plane, stride * 128, grey);
+  CHECK_EQ(heif_context_encode_image(file, image, encoder, nullptr, &primary).code, heif_error_Ok);
+  std::fill_n(plane, stride * 128, copy_grey);
+  heif_context_encode_thumbnail(file, image, primary, encoder, nullptr, 64, &copy);
+  std::string bytes;
+  heif_writer writer = {1, [](heif_context*, const void* data, size_t size, void* out) {
+                          static_cast<std::string*>(out)->append(static_cast<const char*>(data),
+                                                                 size);
+                          return heif_error_success;
+                        }};
+  heif_context_write(file, &writer, &bytes);
+  heif_image_handle_release(copy);
+  heif_image_handle_release(primary);
+  heif_image_release(image);
+  heif_encoder_release(encoder);
+  heif_context_free(file);
   return bytes;
 }
 

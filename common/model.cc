@@ -49,6 +49,10 @@ absl::Status CheckModel(const Model& model) {
   }
   for (int i = 0; i < manifest.features_size(); ++i) {
     const v1::FeatureSpec& spec = manifest.features(i);
+    // A feature's tensors are saved under its name.
+    if (std::ranges::count(manifest.features(), spec.name(), &v1::FeatureSpec::name) > 1) {
+      return Invalid("the feature ", spec.name(), " is listed twice");
+    }
     RETURN_IF_ERROR(InContext(absl::StrCat("feature ", spec.name()),
                               CheckBlock(spec, model.blocks[i], manifest.labels_size())));
   }

@@ -1,0 +1,1 @@
+tagbank_test(common_test SOURCES base_test.cc model_test.cc rules_test.cc DEPS model rules)

@@ -31,7 +31,8 @@ cv::Rect PlaceOf(const WebPIterator& frame, cv::Size full, cv::Size shrunk) {
 }
 
 // Decodes `frame` to the size of `rgba`, and into it.
-absl::Status ReadFrame(const WebPIterator& frame, const DecodeOptions& options, cv::Mat rgba) {
+absl::Status ReadFrame(const WebPIterator& frame, const DecodeOptions& options,
+                       const cv::Mat& rgba) {
   WebPDecoderConfig config;
   if (rgba.empty() || WebPInitDecoderConfig(&config) == 0) return Unreadable(ImageFormat::kWebp);
   config.options.use_scaling = rgba.size() == cv::Size(frame.width, frame.height) ? 0 : 1;

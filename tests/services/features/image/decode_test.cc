@@ -303,6 +303,7 @@ TEST(DecodeImage, SurvivesCorruptionQuietly) {
 
 TEST(DecodeImage, GivesEachThreadItsOwnAnswer) {
   std::vector<std::jthread> threads;
+  threads.reserve(kTaggedKinds.size());
   for (const char* kind : kTaggedKinds) {
     threads.emplace_back([bytes = Encode(Rgb(200, 90, 30), kind, {.profile = BgrProfile()})] {
       const absl::Status failure = DecodeImage(Cut(bytes, 30)).status();

@@ -1,7 +1,7 @@
 tagbank_library(base
   SOURCES files.cc sha256.cc worker_pool.cc
   DEPS absl::check absl::cleanup absl::flat_hash_map absl::log absl::statusor absl::str_format
-       absl::strings absl::synchronization OpenMP::OpenMP_CXX OpenSSL::Crypto Threads::Threads)
+       absl::strings absl::synchronization OpenSSL::Crypto Threads::Threads)
 
 tagbank_library(model
   SOURCES feature_layout.cc label_index.cc model.cc model_folder.cc model_store.cc safetensors.cc
@@ -12,5 +12,7 @@ file(GLOB rules_sources rules.cc yaml.cc)
 if(rules_sources)
 tagbank_library(rules SOURCES ${rules_sources} DEPS base yaml-cpp::yaml-cpp)
 endif()
+
+tagbank_library(product SOURCES product.cc DEPS base DNNL::dnnl Eigen3::Eigen OpenMP::OpenMP_CXX)
 
 tagbank_library(rpc SOURCES rpc.cc DEPS base stubs PkgConfig::glib)

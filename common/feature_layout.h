@@ -35,6 +35,28 @@ constexpr BankValue BankValueAt(int column, int scales) {
   return {.object = map / scales, .scale = map % scales, .cell = column % kPyramidCells};
 }
 
+// Positions from `begin` up to, but without, `end`.
+struct Range {
+  int begin;
+  int end;
+};
+
+struct Area {
+  Range rows;
+  Range columns;
+};
+
+// The part of a map that a pyramid cell pools. A level's cells cover the whole map, and overlap
+// where it does not divide evenly.
+constexpr Area CellArea(int cell, int height, int width) {
+  int side = 1;
+  for (; cell >= side * side; side *= 2) cell -= side * side;
+  const auto part = [side](int index, int size) {
+    return Range{.begin = index * size / side, .end = (((index + 1) * size) + side - 1) / side};
+  };
+  return {.rows = part(cell / side, height), .columns = part(cell % side, width)};
+}
+
 // The length of the feature's whole vector. Fails for an unknown feature or impossible settings.
 absl::StatusOr<int> FeatureSize(const v1::FeatureSpec& spec);
 

@@ -4,7 +4,14 @@
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
 
+#include "common/status.h"
+
 namespace tagbank {
+
+absl::Status CheckImageSize(std::string_view image) {
+  if (image.size() <= kMaxImageBytes) return absl::OkStatus();
+  return Invalid("the image is larger than the limit of ", kMaxImageBytes >> 20, " MiB");
+}
 
 grpc::Status ToGrpc(const absl::Status& status) {
   constexpr size_t kMaxMessage = 2000;

@@ -9,6 +9,7 @@
 #include <exception>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include "absl/status/statusor.h"
@@ -18,6 +19,9 @@ namespace tagbank {
 inline constexpr int kMaxImageBytes = 64 << 20;
 // The largest image, with room for its settings.
 inline constexpr int kMaxMessageBytes = kMaxImageBytes + (4 << 20);
+
+// Fails for an image of over kMaxImageBytes.
+absl::Status CheckImageSize(std::string_view image);
 
 // Long messages are cut, since gRPC drops a call whose status outgrows its metadata limit.
 grpc::Status ToGrpc(const absl::Status& status);

@@ -1,6 +1,5 @@
 #include "common/worker_pool.h"
 
-#include <omp.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -42,7 +41,6 @@ void WorkerPool::Enqueue(absl::AnyInvocable<void()> task) {
 }
 
 void WorkerPool::Work() {
-  omp_set_num_threads(1);  // A setting of this thread alone.
   const auto has_news = [this] { return stopping_ || !queue_.empty(); };
   while (true) {
     absl::AnyInvocable<void()> task;

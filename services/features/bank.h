@@ -6,6 +6,7 @@
 #ifndef TAGBANK_SERVICES_FEATURES_BANK_H_
 #define TAGBANK_SERVICES_FEATURES_BANK_H_
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -33,7 +34,7 @@ class Bank {
   };
   struct Scale {
     int window;
-    std::vector<std::vector<Wanted>> by_cell;
+    std::array<std::vector<Wanted>, kPyramidCells> by_cell{};
   };
 
   Matrix filters_;

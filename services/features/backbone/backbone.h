@@ -40,7 +40,8 @@ class Backbone {
   // `rgb` holds kInputSide x kInputSide sRGB pixels, row by row.
   absl::StatusOr<ImageEncoding> EncodeImage(absl::Span<const uint8_t> rgb) const;
 
-  // Of length 1. Letter case and ASCII punctuation are ignored, as is all past 63 tokens.
+  // Of length 1. Hyphens and underscores count as spaces. Letter case and other ASCII punctuation
+  // are ignored, as is all past 63 tokens.
   absl::StatusOr<Vector> EncodeText(std::string_view text) const;
 
  private:

@@ -14,6 +14,9 @@ enum class Precision : uint8_t { kAuto, kInt8, kFp32 };
 // saturate in 16 bits, so there kAuto is fp32 and kInt8 is an error.
 absl::StatusOr<Precision> ResolvePrecision(Precision precision);
 
+// Whether the CPU multiplies bfloat16 faster than fp32.
+bool CpuHasBf16();
+
 }  // namespace tagbank
 
 #endif  // TAGBANK_SERVICES_FEATURES_BACKBONE_PRECISION_H_

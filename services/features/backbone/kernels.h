@@ -1,0 +1,55 @@
+// The steps between the int8 products, each on one token's row so that it stays in the first-level
+// cache. Written once with Highway, and dispatched at run time.
+#ifndef TAGBANK_SERVICES_FEATURES_BACKBONE_KERNELS_H_
+#define TAGBANK_SERVICES_FEATURES_BACKBONE_KERNELS_H_
+
+#include <cstdint>
+
+#include "absl/types/span.h"
+
+namespace tagbank::kernels {
+
+// Unless a kernel says otherwise, a row's length is a multiple of this.
+inline constexpr int kRowMultiple = 256;
+// What Quantize stores for 0.
+inline constexpr int kZeroPoint = 128;
+// Quantize's transform multiplies dot products by this.
+inline constexpr int kRotationGain = 16;
+
+inline constexpr float kLayerNormEpsilon = 1e-6F;
+
+// out = (row - mean) / sqrt(variance + epsilon) * gain + bias
+void LayerNorm(absl::Span<const float> row, absl::Span<const float> gain,
+               absl::Span<const float> bias, absl::Span<float> out);
+
+// The tanh form of GELU, in place, to within 1e-4 (1 + |x|).
+void Gelu(absl::Span<float> row);
+
+// Rotates `row` in place and rounds it to 8 bits; returns the value of one step.
+//
+// A transformer's rows have a few huge values, which would leave the rest a handful of steps. So
+// the row is cut in 16 segments, which are mixed by the Hadamard matrix H: that spreads each peak
+// over 16 places. As H'H = 16 I, two rows treated alike keep their dot product but for that factor.
+// Mixing whole segments needs no shuffles, and no calibration data.
+float Quantize(absl::Span<float> row, absl::Span<uint8_t> out);
+
+// What turns one product's integer sums back into values, for each output.
+struct Dequantization {
+  absl::Span<const int32_t> offset;
+  absl::Span<const float> scale;
+  absl::Span<const float> bias;
+};
+
+// out = (sums - offset) * scale * step + bias, added to `out` if `accumulate`.
+void Dequantize(absl::Span<const int32_t> sums, const Dequantization& by, float step,
+                bool accumulate, absl::Span<float> out);
+
+// row = softmax(row * scale), to within 1e-4 of each value. Any length.
+void Softmax(absl::Span<float> row, float scale);
+
+// Rounds to bfloat16. Any length.
+void ToBf16(absl::Span<const float> row, absl::Span<uint16_t> out);
+
+}  // namespace tagbank::kernels
+
+#endif  // TAGBANK_SERVICES_FEATURES_BACKBONE_KERNELS_H_

@@ -1,0 +1,69 @@
+#include "services/features/bank.h"
+
+#include "common/product.h"
+
+namespace tagbank {
+namespace {
+
+// Maps have a row for each position and a column for each detector, so that every step below is an
+// operation on whole rows. Returns the sums over all `window` x `window` squares.
+Matrix WindowSums(const Matrix& maps, int window) {
+  const int side = kGridSide - window + 1;
+  const Eigen::Index stride = kGridSide;
+  Matrix down = maps.topRows(side * stride);
+  for (int y = 1; y < window; ++y) down += maps.middleRows(y * stride, side * stride);
+  Matrix sums = Matrix::Zero(Eigen::Index{side} * side, maps.cols());
+  for (Eigen::Index y = 0; y < side; ++y) {
+    for (int x = 0; x < window; ++x) {
+      sums.middleRows(y * side, side) += down.middleRows((y * stride) + x, side);
+    }
+  }
+  return sums;
+}
+
+Eigen::RowVectorXf MaxOver(const Matrix& maps, int width, const Area& area) {
+  Eigen::RowVectorXf peak = maps.row((area.rows.begin * width) + area.columns.begin);
+  for (int y = area.rows.begin; y < area.rows.end; ++y) {
+    for (int x = area.columns.begin; x < area.columns.end; ++x) {
+      peak = peak.cwiseMax(maps.row((y * width) + x));
+    }
+  }
+  return peak;
+}
+
+}  // namespace
+
+Bank::Bank(const Matrix& filters, absl::Span<const uint32_t> windows,
+           absl::Span<const int32_t> columns)
+    : size_(columns.size()) {
+  for (const uint32_t window : windows) scales_.push_back({.window = static_cast<int>(window)});
+  std::vector<int> objects;
+  for (int position = 0; position < std::ssize(columns); ++position) {
+    const BankValue value = BankValueAt(columns[position], static_cast<int>(windows.size()));
+    if (objects.empty() || objects.back() != value.object) objects.push_back(value.object);
+    scales_[value.scale].by_cell[value.cell].push_back(
+        {.position = position, .object = static_cast<int>(objects.size()) - 1});
+  }
+  filters_ = filters(objects, Eigen::placeholders::all);
+}
+
+std::vector<float> Bank::Extract(const Matrix& grid) const {
+  std::vector<float> values(size_);
+  if (values.empty()) return values;
+  const Matrix responses = MultiplyRows(grid, filters_);
+  for (const Scale& scale : scales_) {
+    const Matrix sums = WindowSums(responses, scale.window);
+    const int side = kGridSide - scale.window + 1;
+    const auto area = static_cast<float>(scale.window * scale.window);
+    for (int cell = 0; cell < kPyramidCells; ++cell) {
+      if (scale.by_cell[cell].empty()) continue;
+      const Eigen::RowVectorXf peak = MaxOver(sums, side, CellArea(cell, side, side));
+      for (const Wanted& wanted : scale.by_cell[cell]) {
+        values[wanted.position] = peak[wanted.object] / area;
+      }
+    }
+  }
+  return values;
+}
+
+}  // namespace tagbank

@@ -1,0 +1,63 @@
+// The one path from an image to its labels: Extract, Classify, Reason.
+#ifndef TAGBANK_SERVICES_GATEWAY_PIPELINE_H_
+#define TAGBANK_SERVICES_GATEWAY_PIPELINE_H_
+
+#include <grpcpp/channel.h>
+#include <grpcpp/client_context.h>
+
+#include <functional>
+#include <memory>
+#include <string_view>
+
+#include "common/model_store.h"
+#include "services/gateway/selection.h"
+#include "tagbank/v1/annotator.pb.h"
+#include "tagbank/v1/classifier.grpc.pb.h"
+#include "tagbank/v1/features.grpc.pb.h"
+#include "tagbank/v1/reasoner.grpc.pb.h"
+
+namespace tagbank {
+
+struct Backends {
+  std::shared_ptr<grpc::Channel> features;
+  std::shared_ptr<grpc::Channel> classifier;
+  std::shared_ptr<grpc::Channel> reasoner;
+};
+
+// Makes the context of one hop, with the caller's deadline and cancellation.
+using NewHop = std::function<std::unique_ptr<grpc::ClientContext>()>;
+
+// Thread-safe. Calls block until the backends have answered.
+class Pipeline {
+ public:
+  // A model's labels by name.
+  struct Labels {
+    static absl::StatusOr<Labels> For(const std::shared_ptr<const Model>& model);
+
+    LabelIndex index;
+  };
+
+  // Settings that have been checked, and the version of the model that will answer.
+  struct Plan {
+    v1::ModelRef model;
+    std::shared_ptr<const Labels> labels;
+    Selection selection;
+  };
+
+  Pipeline(ModelStore& models, const Backends& backends);
+
+  absl::StatusOr<Plan> Prepare(const v1::Settings& settings);
+  absl::StatusOr<v1::AnnotateResponse> Annotate(const Plan& plan, std::string_view image,
+                                                const NewHop& new_hop) const;
+
+ private:
+  ModelStore& models_;
+  PerModel<Labels> labels_;
+  std::unique_ptr<v1::Features::Stub> features_;
+  std::unique_ptr<v1::Classifier::Stub> classifier_;
+  std::unique_ptr<v1::Reasoner::Stub> reasoner_;
+};
+
+}  // namespace tagbank
+
+#endif  // TAGBANK_SERVICES_GATEWAY_PIPELINE_H_

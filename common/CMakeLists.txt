@@ -8,10 +8,7 @@ tagbank_library(model
           weight_rows.cc
   DEPS base model_proto Eigen3::Eigen nlohmann_json::nlohmann_json PkgConfig::glib)
 
-file(GLOB rules_sources rules.cc yaml.cc)
-if(rules_sources)
-tagbank_library(rules SOURCES ${rules_sources} DEPS base yaml-cpp::yaml-cpp)
-endif()
+tagbank_library(rules SOURCES rules.cc yaml.cc DEPS base yaml-cpp::yaml-cpp)
 
 tagbank_library(product SOURCES product.cc DEPS base DNNL::dnnl Eigen3::Eigen OpenMP::OpenMP_CXX)
 

@@ -37,8 +37,9 @@ template <typename Response, typename Work>
 grpc::Status Handle(Response* response, const Work& work) {
   try {
     absl::StatusOr<Response> result = work();
-    if (result.ok()) *response = *std::move(result);
-    return ToGrpc(result.status());
+    if (!result.ok()) return ToGrpc(result.status());
+    *response = *std::move(result);
+    return grpc::Status::OK;
   } catch (const std::exception& error) {
     return ToGrpc(absl::InternalError(error.what()));
   }

@@ -9,16 +9,25 @@ exclusive:
   - [spring, summer, autumn, winter]
   - [overexposed, underexposed]
   - [black and white, colorful]
+  - [blank, abstract]
+  - [blank, black and white]
+  - [blank, colorful]
+  - [blank, grainy]
+  - [blank, pattern]
 
 labels:
   # People
   person:
     aliases: [people, persons, human, humans]
+    fitted: true
     prompts: [a photo of a person, a photo of people, a photo of a man, a photo of a woman]
-  man: {aliases: [men, male], parents: person}
-  woman: {aliases: [women, female], parents: person}
+  man: {aliases: [men, male], parents: person, fitted: true}
+  woman: {aliases: [women, female], parents: person, fitted: true}
   child: {aliases: [children, kid, kids], parents: person}
-  baby: {aliases: [babies, infant, newborn], parents: person}
+  baby:
+    aliases: [babies, infant, newborn]
+    parents: person
+    prompts: [a photo of a baby, a photo of a human infant]
   crowd: {aliases: [crowds, audience], parents: person, prompts: a photo of a crowd of people}
   group photo:
     aliases: [group, group of people]
@@ -28,6 +37,7 @@ labels:
   portrait:
     aliases: [portraits, headshot]
     parents: person
+    fitted: true
     prompts: [a portrait photo of a person, a close-up of a person's face]
   selfie: {aliases: selfies, parents: person}
   bride: {aliases: brides, parents: person}
@@ -52,7 +62,7 @@ labels:
   tattoo: {aliases: tattoos}
   kiss: {aliases: kissing, prompts: a photo of people kissing}
   hug: {aliases: hugging, prompts: a photo of people hugging}
-  sleeping: {aliases: asleep}
+  sleeping: {aliases: asleep, prompts: [a person sleeping, an animal asleep]}
 
   # Clothes and things people carry
   hat: {aliases: [hats, cap]}
@@ -74,7 +84,7 @@ labels:
   shoe: {aliases: [shoes, footwear]}
   boot: {aliases: boots, parents: shoe, prompts: a photo of boots}
   sneaker: {aliases: [sneakers, trainers], parents: shoe}
-  sandal: {aliases: sandals, parents: shoe}
+  sandal: {aliases: [sandals, flip-flops], parents: shoe}
   high heels: {parents: shoe}
   swimsuit: {aliases: [swimsuits, swimwear]}
   uniform: {aliases: uniforms, prompts: people wearing uniforms}
@@ -93,7 +103,10 @@ labels:
   umbrella: {aliases: umbrellas}
 
   # Animals
-  animal: {aliases: animals, prompts: [a photo of an animal, a photo of a pet, a photo of wildlife]}
+  animal:
+    aliases: animals
+    fitted: true
+    prompts: [a photo of an animal, a photo of a pet, a photo of wildlife]
   dog: {aliases: dogs, parents: animal}
   puppy: {aliases: puppies, parents: dog}
   cat: {aliases: cats, parents: animal}
@@ -195,8 +208,13 @@ labels:
   # Plants
   plant:
     aliases: [plants, vegetation, greenery]
+    fitted: true
     prompts: [a photo of plants, a photo of green vegetation]
-  tree: {aliases: trees, parents: plant, prompts: [a photo of trees, a photo of a tree]}
+  tree:
+    aliases: trees
+    parents: plant
+    fitted: true
+    prompts: [a photo of trees, a photo of a tree]
   palm tree: {aliases: [palm trees, palm], parents: tree}
   pine tree: {aliases: [pine trees, conifer], parents: tree}
   grass: {aliases: lawn, parents: plant}
@@ -207,7 +225,7 @@ labels:
   fern: {aliases: ferns, parents: plant}
   moss: {parents: plant}
   bamboo: {parents: plant}
-  flower: {aliases: [flowers, blossom, bloom], parents: plant}
+  flower: {aliases: [flowers, blossom, bloom], parents: plant, fitted: true}
   rose: {aliases: roses, parents: flower}
   tulip: {aliases: tulips, parents: flower}
   sunflower: {aliases: sunflowers, parents: flower}
@@ -224,7 +242,7 @@ labels:
   mushroom: {aliases: [mushrooms, fungus]}
 
   # Food and drink
-  food: {aliases: meal, prompts: [a photo of food, a photo of a meal]}
+  food: {aliases: meal, fitted: true, prompts: [a photo of food, a photo of a meal]}
   fruit: {aliases: fruits, parents: food}
   apple: {aliases: apples, parents: fruit, prompts: [a photo of apples, an apple fruit]}
   banana: {aliases: bananas, parents: fruit}
@@ -254,7 +272,10 @@ labels:
   croissant: {aliases: croissants, parents: food}
   sandwich: {aliases: sandwiches, parents: food}
   hamburger: {aliases: [hamburgers, burger], parents: food}
-  hot dog: {aliases: [hot dogs, hotdog], parents: food}
+  hot dog:
+    aliases: [hot dogs, hotdog]
+    parents: food
+    prompts: [a photo of a hot dog in a bun, a hotdog sausage with mustard]
   pizza: {aliases: pizzas, parents: food}
   french fries: {aliases: fries, parents: food}
   taco: {aliases: tacos, parents: food}
@@ -416,9 +437,10 @@ labels:
   # Vehicles
   vehicle:
     aliases: [vehicles, transport]
+    fitted: true
     prompts: [a photo of a vehicle, a photo of cars, a photo of public transport]
-  car: {aliases: [cars, automobile], parents: vehicle}
-  taxi: {aliases: taxis, parents: car}
+  car: {aliases: [cars, automobile], parents: vehicle, fitted: true}
+  taxi: {aliases: [taxis, cab], parents: car, prompts: a photo of a taxi cab}
   sports car: {aliases: [sports cars, race car], parents: car}
   classic car: {aliases: [classic cars, vintage car], parents: car}
   van: {aliases: vans, parents: vehicle}
@@ -454,6 +476,7 @@ labels:
   # Streets and buildings
   structure:
     aliases: structures
+    fitted: true
     prompts: [a photo of man-made structures, a photo of buildings, a photo of a street]
   building:
     aliases: buildings
@@ -531,8 +554,12 @@ labels:
   # Places
   indoor:
     aliases: [indoors, inside, interior]
+    fitted: true
     prompts: [a photo taken indoors, a photo taken inside a room]
-  outdoor: {aliases: [outdoors, outside], prompts: [a photo taken outdoors, a photo taken outside]}
+  outdoor:
+    aliases: [outdoors, outside]
+    fitted: true
+    prompts: [a photo taken outdoors, a photo taken outside]
   kitchen: {aliases: kitchens, parents: indoor}
   bedroom: {aliases: bedrooms, parents: indoor}
   bathroom: {aliases: bathrooms, parents: indoor}
@@ -604,7 +631,7 @@ labels:
   beach: {aliases: beaches}
   coast: {aliases: [coasts, shore, seaside]}
   island: {aliases: islands}
-  water: {prompts: [a photo of water, a photo of a body of water]}
+  water: {fitted: true, prompts: [a photo of water, a photo of a body of water]}
   sea: {aliases: ocean, parents: water, prompts: [a photo of the sea, a photo of the ocean]}
   wave: {aliases: waves, parents: water, prompts: a photo of ocean waves}
   lake: {aliases: lakes, parents: water}
@@ -626,13 +653,21 @@ labels:
   rust: {aliases: rusty}
 
   # Sky, weather, season and time of day
-  sky: {aliases: skies, prompts: [a photo of the sky, a photo with sky in the background]}
+  sky:
+    aliases: skies
+    fitted: true
+    prompts: [a photo of the sky, a photo with sky in the background]
   blue sky: {aliases: clear sky, parents: sky}
-  cloud: {aliases: [clouds, cloudy], parents: sky, prompts: [a photo of clouds, a cloudy sky]}
+  cloud:
+    aliases: [clouds, cloudy]
+    parents: sky
+    fitted: true
+    prompts: [a photo of clouds, a cloudy sky]
   overcast: {parents: sky, prompts: a grey overcast sky}
   sunset:
     aliases: [sunsets, sunrise, dusk, dawn]
     parents: sky
+    fitted: true
     prompts: [a photo of a sunset, a photo of a sunrise]
   stars: {aliases: [starry sky, milky way], parents: sky, prompts: a starry night sky}
   aurora: {aliases: northern lights, parents: sky}
@@ -654,8 +689,9 @@ labels:
   winter: {prompts: a photo taken in winter}
   day:
     aliases: [daytime, daylight]
+    fitted: true
     prompts: [a photo taken outside in daylight, a photo taken during the day]
-  night: {aliases: nighttime, prompts: [a photo taken at night, a night scene]}
+  night: {aliases: nighttime, fitted: true, prompts: [a photo taken at night, a night scene]}
 
   # Events and pastimes
   wedding: {aliases: weddings}
@@ -702,8 +738,11 @@ labels:
   ice skating: {parents: sport}
   skateboarding: {parents: sport}
   climbing: {aliases: rock climbing, parents: sport}
-  horse riding: {aliases: equestrian, parents: sport}
-  motor racing: {aliases: motorsport, parents: sport}
+  horse riding:
+    aliases: equestrian
+    parents: sport
+    prompts: [a person riding a horse, a rider on horseback]
+  motor racing: {aliases: motorsport, parents: sport, prompts: race cars on a race track}
   boxing: {parents: sport}
   martial arts: {parents: sport}
   gymnastics: {parents: sport}
@@ -711,7 +750,7 @@ labels:
   parachute: {aliases: [parachutes, paragliding]}
   sports ball: {aliases: ball, prompts: [a photo of a ball, a soccer ball, a tennis ball]}
   frisbee: {aliases: frisbees}
-  kite: {aliases: kites}
+  kite: {aliases: kites, prompts: [a photo of a kite on a string, flying a kite]}
   skis: {aliases: ski}
   snowboard: {aliases: snowboards}
   skateboard: {aliases: skateboards}
@@ -725,6 +764,7 @@ labels:
     aliases: screenshots
     prompts:
       - a screenshot of a website
+      - a web page
       - a screenshot of a phone app
       - a screenshot of a computer program
   text: {aliases: writing, prompts: [a picture with printed text, written words]}
@@ -753,8 +793,11 @@ labels:
   collage: {aliases: collages, prompts: a collage of several photos}
   pattern: {aliases: [patterns, texture], prompts: [a repeating pattern, a texture]}
   abstract: {prompts: an abstract image}
-  black and white: {aliases: [monochrome, grayscale], prompts: a black and white photo}
-  sepia: {prompts: a sepia photo}
+  black and white:
+    aliases: [monochrome, grayscale]
+    fitted: true
+    prompts: a black and white photo
+  sepia: {fitted: true, prompts: a sepia photo}
   old photo: {aliases: [old photos, vintage], prompts: an old vintage photograph}
   close-up: {aliases: [closeup, macro], prompts: [a macro photo, an extreme close-up]}
   aerial view: {aliases: aerial, prompts: an aerial photo}
@@ -764,13 +807,16 @@ labels:
   still life: {prompts: a still life photo}
 
   # Quality and mood
-  blurry: {aliases: [blurred, blur, out of focus], prompts: [a blurry photo, an out of focus photo]}
+  blurry:
+    aliases: [blurred, blur, out of focus]
+    fitted: true
+    prompts: [a blurry photo, an out of focus photo]
   motion blur: {prompts: a photo with motion blur}
   bokeh: {prompts: a photo with bokeh}
-  overexposed: {prompts: an overexposed washed out photo}
-  underexposed: {aliases: dark, prompts: a very dark underexposed photo}
-  grainy: {aliases: noisy, prompts: a grainy noisy photo}
-  blank: {prompts: [a blank image, a solid color background]}
+  overexposed: {fitted: true, prompts: an overexposed washed out photo}
+  underexposed: {aliases: dark, fitted: true, prompts: a very dark underexposed photo}
+  grainy: {aliases: noisy, fitted: true, prompts: a grainy noisy photo}
+  blank: {fitted: true, prompts: [a blank image, a solid color background, random noise]}
   colorful: {aliases: colourful, prompts: a very colorful photo}
   happy: {aliases: joyful, prompts: a photo of happy people}
   sad: {prompts: a photo of a sad person}

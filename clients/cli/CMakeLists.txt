@@ -1,0 +1,23 @@
+add_subdirectory(${PROJECT_SOURCE_DIR}/services/training/walk walk)
+
+tagbank_library(annotation_json
+  SOURCES ${PROJECT_SOURCE_DIR}/services/gateway/json.cc
+  DEPS base messages nlohmann_json::nlohmann_json)
+
+tagbank_library(cli_output
+  SOURCES npy.cc progress.cc table.cc terminal.cc
+  DEPS absl::time base messages PkgConfig::glib)
+
+tagbank_library(server
+  SOURCES server.cc
+  DEPS classifier_service features_service gateway_service reasoner_service gRPC::grpc++_reflection)
+
+tagbank_library(commands
+  SOURCES annotate.cc client.cc extract.cc home.cc inspect.cc pull.cc serve.cc
+  DEPS annotation_json cli_output extractor hub picture_walk server text_model)
+
+add_executable(tagbank flags.cc main.cc)
+target_link_libraries(tagbank PRIVATE absl::log_initialize CLI11::CLI11 commands)
+target_compile_definitions(tagbank PRIVATE TAGBANK_VERSION="${PROJECT_VERSION}")
+# Parsing flags takes no time to speak of, and CLI11 compiles several times faster this way.
+target_compile_options(tagbank PRIVATE -O0)

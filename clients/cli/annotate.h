@@ -1,0 +1,38 @@
+// `tagbank annotate`: labels pictures, in this process or on a server.
+#ifndef TAGBANK_CLIENTS_CLI_ANNOTATE_H_
+#define TAGBANK_CLIENTS_CLI_ANNOTATE_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "services/features/backbone/precision.h"
+
+namespace tagbank {
+
+enum class AnnotateFormat : uint8_t { kTable, kJsonl };
+
+struct AnnotateOptions {
+  // Files and folders.
+  std::vector<std::string> paths;
+  // A name or a folder; with `server`, a name that it has. Empty means the default model.
+  std::string model;
+  // HOST:PORT. If empty, the services run in this process.
+  std::string server;
+  AnnotateFormat format = AnnotateFormat::kTable;
+  // As in v1::Settings.
+  std::vector<std::string> only;
+  bool all = false;
+  // The cores to use, by default all; with `server`, the calls to keep in flight.
+  std::optional<int> threads;
+  Precision precision = Precision::kAuto;
+};
+
+// Prints a result for each image, and then fails if any image did.
+absl::Status RunAnnotate(const AnnotateOptions& options);
+
+}  // namespace tagbank
+
+#endif  // TAGBANK_CLIENTS_CLI_ANNOTATE_H_

@@ -1,0 +1,40 @@
+// Calls to an Annotator, in this process or over the network.
+#ifndef TAGBANK_CLIENTS_CLI_CLIENT_H_
+#define TAGBANK_CLIENTS_CLI_CLIENT_H_
+
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "tagbank/v1/annotator.pb.h"
+
+namespace grpc {
+class Channel;
+}
+
+namespace tagbank {
+
+// Thread-safe. Every call has a deadline, so a server that hangs cannot hang a command.
+class Client {
+ public:
+  // `address` is HOST:PORT.
+  explicit Client(const std::string& address);
+  explicit Client(std::shared_ptr<grpc::Channel> in_process);
+
+  // Has the server check `settings`, without an image.
+  absl::Status Check(const v1::Settings& settings) const;
+  absl::StatusOr<v1::AnnotateResponse> Annotate(const v1::AnnotateRequest& request) const;
+  absl::StatusOr<v1::ListModelsResponse> ListModels() const;
+
+  // Whether this failure of Annotate is the server's, so that every other image would share it.
+  static bool IsFatal(const absl::Status& status);
+
+ private:
+  struct Connection;
+
+  std::shared_ptr<const Connection> connection_;
+};
+
+}  // namespace tagbank
+
+#endif  // TAGBANK_CLIENTS_CLI_CLIENT_H_

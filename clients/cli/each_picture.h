@@ -1,0 +1,78 @@
+// Works on many pictures at once, and hands over the results in order.
+#ifndef TAGBANK_CLIENTS_CLI_EACH_PICTURE_H_
+#define TAGBANK_CLIENTS_CLI_EACH_PICTURE_H_
+
+#include <atomic>
+#include <cstdint>
+#include <deque>
+#include <future>
+#include <string>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "absl/cleanup/cleanup.h"
+#include "clients/cli/progress.h"
+#include "common/status.h"
+#include "common/worker_pool.h"
+#include "services/training/walk/picture_walk.h"
+
+namespace tagbank {
+
+struct Tally {
+  int64_t images = 0;
+  int64_t failed = 0;
+};
+
+// Tells `progress` its total from a walk of its own, so that the work need not wait for the count.
+inline std::jthread CountPictures(const std::vector<std::string>& paths, Progress& progress) {
+  if (!progress.on_terminal()) return {};
+  return std::jthread([&paths, &progress](const std::stop_token& stop) {
+    int64_t count = 0;
+    for (PictureWalk walk(paths); !stop.stop_requested() && walk.Next();) ++count;
+    progress.SetTotal(count);
+  });
+}
+
+// Walks `paths`, and calls `work(path)`, which returns a StatusOr, on `threads` pictures at a time.
+// Calls `take(path, result)` on this thread, in the walk's order; it may print, and it ends the run
+// by returning a failure. Memory does not grow with the number of pictures.
+template <typename Work, typename Take>
+absl::StatusOr<Tally> ForEachPicture(const std::vector<std::string>& paths, int threads,
+                                     const std::string& title, const Work& work, const Take& take) {
+  using Result = decltype(work(fs::path()));
+  // Enough that the other threads go on while one is held up by a slow picture.
+  const size_t max_pending = size_t{16} * threads;
+
+  Progress progress(title, "images", Progress::InLogs::kNothing);
+  const std::jthread counter = CountPictures(paths, progress);
+  std::atomic<bool> ended = false;
+  WorkerPool pool(threads);
+  const absl::Cleanup drop_queued_work = [&] { ended = true; };
+
+  PictureWalk walk(paths);
+  std::deque<std::pair<fs::path, std::future<Result>>> pending;
+  Tally tally;
+  while (true) {
+    while (pending.size() < max_pending) {
+      const std::optional<WalkEntry> entry = walk.Next();
+      if (!entry) break;
+      pending.emplace_back(entry->path, pool.Submit([&work, &ended, entry]() -> Result {
+        if (ended) return absl::CancelledError();
+        RETURN_IF_ERROR(entry->status);
+        return work(entry->path);
+      }));
+    }
+    if (pending.empty()) return tally;
+    const Result result = pending.front().second.get();
+    RETURN_IF_ERROR(progress.Aside([&] { return take(pending.front().first, result); }));
+    pending.pop_front();
+    progress.Advance();
+    ++tally.images;
+    if (!result.ok()) ++tally.failed;
+  }
+}
+
+}  // namespace tagbank
+
+#endif  // TAGBANK_CLIENTS_CLI_EACH_PICTURE_H_

@@ -1,0 +1,32 @@
+// `tagbank extract`: writes feature vectors for use elsewhere.
+#ifndef TAGBANK_CLIENTS_CLI_EXTRACT_H_
+#define TAGBANK_CLIENTS_CLI_EXTRACT_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "common/worker_pool.h"
+#include "services/features/backbone/precision.h"
+
+namespace tagbank {
+
+struct ExtractOptions {
+  // Files and folders.
+  std::vector<std::string> paths;
+  // A row holds these features' whole vectors, in this order.
+  std::vector<std::string> features;
+  // The .npy file.
+  std::string out;
+  // The model whose detectors make the object bank. Empty means the default model.
+  std::string model;
+  int threads = AvailableCores();
+  Precision precision = Precision::kAuto;
+};
+
+// Writes a row for each image. If any fails, it names them all and writes nothing.
+absl::Status RunExtract(const ExtractOptions& options);
+
+}  // namespace tagbank
+
+#endif  // TAGBANK_CLIENTS_CLI_EXTRACT_H_

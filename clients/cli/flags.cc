@@ -1,0 +1,212 @@
+#include "clients/cli/flags.h"
+
+#include <CLI/CLI.hpp>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <sstream>
+#include <string>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
+#include "clients/cli/annotate.h"
+#include "clients/cli/extract.h"
+#include "clients/cli/inspect.h"
+#include "clients/cli/pull.h"
+#include "clients/cli/serve.h"
+#include "clients/cli/terminal.h"
+#include "common/status.h"
+
+namespace tagbank {
+namespace {
+
+constexpr int kMaxThreads = 1024;
+
+// Adds a command: `define` ties its flags to its options, and `run` gets those once they are
+// parsed.
+template <typename Options>
+void AddCommand(CLI::App& app, Command& chosen, const std::string& name, const std::string& summary,
+                void (*define)(CLI::App&, Options&), absl::Status (*run)(const Options&)) {
+  auto options = std::make_shared<Options>();
+  CLI::App* command = app.add_subcommand(name, summary);
+  define(*command, *options);
+  command->callback([&chosen, options, run] { chosen = [options, run] { return run(*options); }; });
+}
+
+template <typename Enum>
+CLI::Option* AddChoice(CLI::App& command, const std::string& flag, Enum& value,
+                       const std::map<std::string, Enum>& choices, const std::string& help) {
+  std::vector<std::string> names;
+  std::string preset;
+  for (const auto& [name, choice] : choices) {
+    names.push_back(name);
+    if (choice == value) preset = name;
+  }
+  const auto set = [&value, choices](const std::string& name) { value = choices.at(name); };
+  return command.add_option_function<std::string>(flag, set, help + " (default: " + preset + ")")
+      ->check(CLI::IsMember(names, CLI::ignore_case).description(""))
+      ->transform([](const std::string& name) { return absl::AsciiStrToLower(name); })
+      ->type_name(absl::StrJoin(names, "|"));
+}
+
+// An unset variable in a script must not pass for a flag that was left out.
+std::string NotEmpty(const std::string& text) { return text.empty() ? "it is empty" : ""; }
+
+CLI::Option* AddText(CLI::App& command, const std::string& flag, const std::string& type,
+                     std::string& value, const std::string& help) {
+  return command.add_option(flag, value, help)->type_name(type)->check(NotEmpty);
+}
+
+// Takes one argument each time, so that paths may follow it.
+CLI::Option* AddList(CLI::App& command, const std::string& flag, const std::string& type,
+                     std::vector<std::string>& values, const std::string& help) {
+  return command.add_option(flag, values, help)
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(NotEmpty)
+      ->option_text(type + ",...");
+}
+
+CLI::Option* AddAddress(CLI::App& command, const std::string& flag, std::string& address,
+                        const std::string& help) {
+  // gRPC would take a missing port for 443.
+  const auto check = [](const std::string& text) -> std::string {
+    const size_t colon = text.rfind(':');
+    uint32_t port = 0;
+    const bool valid = colon != std::string::npos && colon > 0 && !text.starts_with("http://") &&
+                       absl::SimpleAtoi(text.substr(colon + 1), &port) && port <= UINT16_MAX;
+    return valid ? "" : "\"" + text + "\" is not HOST:PORT, such as 127.0.0.1:50051";
+  };
+  return command.add_option(flag, address, help)->type_name("HOST:PORT")->check(check);
+}
+
+void AddPaths(CLI::App& command, std::vector<std::string>& paths) {
+  command.add_option("PATH", paths, "Pictures, and folders to search for them")
+      ->required()
+      ->type_name("");
+}
+
+template <typename Count>
+void AddThreads(CLI::App& command, Count& threads,
+                const std::string& help = "Cores to use (default: all)") {
+  command.add_option("--threads", threads, help)
+      ->type_name("N")
+      ->check(CLI::Range(1, kMaxThreads).description(""));
+}
+
+CLI::Option* AddPrecision(CLI::App& command, Precision& precision) {
+  return AddChoice(
+      command, "--precision", precision,
+      {{"auto", Precision::kAuto}, {"int8", Precision::kInt8}, {"fp32", Precision::kFp32}},
+      "The backbone's arithmetic");
+}
+
+void AnnotateFlags(CLI::App& command, AnnotateOptions& options) {
+  AddPaths(command, options.paths);
+  AddText(command, "--model", "NAME|DIR", options.model, "The model (default: default)");
+  CLI::Option* server =
+      AddAddress(command, "--server", options.server, "Send the pictures to this server");
+  AddChoice(command, "--format", options.format,
+            {{"table", AnnotateFormat::kTable}, {"jsonl", AnnotateFormat::kJsonl}},
+            "How to print the results");
+  CLI::Option* only =
+      AddList(command, "--only", "LABEL", options.only, "List just these labels, accepted or not");
+  command.add_flag("--all", options.all, "List every label, best first")->excludes(only);
+  AddThreads(command, options.threads,
+             "Cores to use (default: all); with --server, calls in flight (default: 16)");
+  AddPrecision(command, options.precision)->excludes(server);
+}
+
+void ExtractFlags(CLI::App& command, ExtractOptions& options) {
+  AddPaths(command, options.paths);
+  AddList(command, "--features", "F", options.features, "Any of object-bank and embedding")
+      ->required();
+  AddText(command, "--out", "FILE.npy", options.out, "Gets a float32 row for each picture")
+      ->required();
+  AddText(command, "--model", "NAME|DIR", options.model,
+          "The model whose detectors make the object bank (default: default)");
+  AddThreads(command, options.threads);
+  AddPrecision(command, options.precision);
+}
+
+void InspectFlags(CLI::App& command, InspectOptions& options) {
+  CLI::Option* model = AddText(command, "MODEL,--model", "NAME|DIR", options.model,
+                               "The model (default: default; with --server, all)");
+  CLI::Option* server = AddAddress(command, "--server", options.server, "Ask this server");
+  command.add_flag("--vocabulary", options.vocabulary, "Print the built-in vocabulary, to edit")
+      ->excludes(model)
+      ->excludes(server);
+}
+
+void PullFlags(CLI::App& command, PullOptions& options) {
+  command
+      .add_option("--from", options.from, "Copy the backbone's files from here, with no network")
+      ->type_name("DIR")
+      ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
+  CLI::Option* vocabulary = AddText(command, "--vocabulary", "FILE", options.vocabulary,
+                                    "Make a model of these labels instead of the default model");
+  CLI::Option* out = AddText(command, "--out", "DIR", options.out, "The folder for that model");
+  vocabulary->needs(out);
+  out->needs(vocabulary);
+  AddThreads(command, options.threads);
+}
+
+void ServeFlags(CLI::App& command, ServeOptions& options) {
+  AddChoice(command, "--role", options.role, RoleNames(), "The service to run");
+  AddAddress(command, "--listen", options.listen,
+             "Port 0 picks a free one (default: " + options.listen + ")");
+  command
+      .add_option("--models", options.models, "A folder of model folders, served by their names")
+      ->type_name("DIR")
+      ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
+  AddThreads(command, options.threads);
+  AddPrecision(command, options.precision);
+  AddAddress(command, "--features", options.features, "A lone gateway's feature service");
+  AddAddress(command, "--classifier", options.classifier, "A lone gateway's classifier");
+  AddAddress(command, "--reasoner", options.reasoner, "A lone gateway's reasoner");
+}
+
+// The arguments as CLI11 takes them: last first. It would read a folder called "[2019]" as a list,
+// unless each character is doubled.
+std::vector<std::string> Arguments(int argc, const char* const* argv) {
+  std::vector<std::string> arguments;
+  for (int i = argc - 1; i > 0; --i) {
+    const std::string_view argument = argv[i];
+    const int copies = argument.starts_with('[') && argument.ends_with(']') ? 2 : 1;
+    std::string& escaped = arguments.emplace_back();
+    for (const char character : argument) escaped.append(copies, character);
+  }
+  return arguments;
+}
+
+}  // namespace
+
+absl::StatusOr<Command> ParseCommandLine(int argc, const char* const* argv) {
+  CLI::App app("Labels photos, on your own machine.", "tagbank");
+  app.set_version_flag("--version", "tagbank " TAGBANK_VERSION);
+  app.require_subcommand(0, 1);
+  Command chosen;
+  AddCommand(app, chosen, "annotate", "Label pictures", AnnotateFlags, RunAnnotate);
+  AddCommand(app, chosen, "extract", "Write pictures' features to a NumPy file", ExtractFlags,
+             RunExtract);
+  AddCommand(app, chosen, "inspect", "Describe a model", InspectFlags, RunInspect);
+  AddCommand(app, chosen, "pull", "Fetch and verify the backbone, and make the default model",
+             PullFlags, RunPull);
+  AddCommand(app, chosen, "serve", "Run the gRPC services", ServeFlags, RunServe);
+  try {
+    app.parse(Arguments(argc, argv));
+  } catch (const CLI::Success& request) {  // --help or --version
+    std::ostringstream text;
+    app.exit(request, text);
+    return [help = text.str()] { return Print(help); };
+  } catch (const CLI::ParseError& error) {
+    const std::vector<CLI::App*> commands = app.get_subcommands();
+    const std::string command = commands.empty() ? "" : commands.front()->get_name() + " ";
+    return Invalid(error.what(), "; see tagbank ", command, "--help");
+  }
+  if (!chosen) return Invalid("name a command, such as annotate; see tagbank --help");
+  return chosen;
+}
+
+}  // namespace tagbank

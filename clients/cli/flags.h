@@ -1,0 +1,18 @@
+// The commands and their flags. Only flags.cc includes CLI11, which is slow to compile.
+#ifndef TAGBANK_CLIENTS_CLI_FLAGS_H_
+#define TAGBANK_CLIENTS_CLI_FLAGS_H_
+
+#include <functional>
+
+#include "absl/status/statusor.h"
+
+namespace tagbank {
+
+using Command = std::function<absl::Status()>;
+
+// The command that the arguments ask for, ready to run; printing the help is a command too.
+absl::StatusOr<Command> ParseCommandLine(int argc, const char* const* argv);
+
+}  // namespace tagbank
+
+#endif  // TAGBANK_CLIENTS_CLI_FLAGS_H_

@@ -1,0 +1,24 @@
+// `tagbank inspect`: says what a model is.
+#ifndef TAGBANK_CLIENTS_CLI_INSPECT_H_
+#define TAGBANK_CLIENTS_CLI_INSPECT_H_
+
+#include <string>
+
+#include "absl/status/status.h"
+
+namespace tagbank {
+
+struct InspectOptions {
+  // A name or a folder. Empty means the default model; with `server`, all of its models.
+  std::string model;
+  // HOST:PORT of a server to ask.
+  std::string server;
+  // Prints the built-in vocabulary instead.
+  bool vocabulary = false;
+};
+
+absl::Status RunInspect(const InspectOptions& options);
+
+}  // namespace tagbank
+
+#endif  // TAGBANK_CLIENTS_CLI_INSPECT_H_

@@ -30,7 +30,9 @@ WHITENED_DIRECTIONS = 48
 SOURCE_WEIGHTS = {"reviewed": 1.0, "scenes": 0.05, "detected": 0.05, "empty": 0.05}
 SOURCE_WEIGHTS |= {"mirflickr": 0.01, "generated": 0.01}
 PRIOR_PENALTY = 0.4
-CORRECTION_PENALTY = 0.02
+CORRECTION_PENALTY = 0.2
+# Lets the few empty and spoiled pictures count in a correction.
+RARE_WEIGHT = 4.0
 FOLDS = 5
 
 
@@ -65,7 +67,7 @@ def measure(encoded: Tensor, detectors: Tensor) -> Tensor:
 
 
 def fit_logistic(
-    logits: Callable[[Tensor], Tensor], penalties: Tensor, truth: Tensor, weights: Tensor | None
+    logits: Callable[[Tensor], Tensor], penalties: Tensor, truth: Tensor, weights: Tensor
 ) -> Tensor:
     """The parameters that minimise the log loss plus a ridge penalty for each."""
     parameters = torch.zeros(len(penalties), requires_grad=True)
@@ -121,8 +123,8 @@ class Problem:
     def fit_corrections(self, shared: Tensor, use: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
         """The corrected logits. A correction is embedding weights, slopes and a bias."""
         corrected, tensors = shared.clone(), {}
-        # Reviewed and detected pairs would repeat MIRFLICKR's photos, by other standards.
-        use = use & (self.of("mirflickr") | self.of("generated") | self.of("empty"))
+        # The detector's pairs would repeat MIRFLICKR's photos, by another standard.
+        use = use & ~self.of("detected")
         for label, (name, entry) in enumerate(self.vocabulary.items()):
             if entry.get("fitted"):
                 pairs = use & (self.label == label)
@@ -137,9 +139,11 @@ class Problem:
         mean, scale = features[photos].mean(dim=0), features[photos].std(dim=0)
         scale[:size] = 1
         standard, offset = (features[photos] - mean) / scale, shared[photos]
-        penalties = torch.tensor([CORRECTION_PENALTY] * size + [3.0] * (len(mean) - size) + [0.0])
+        penalties = torch.tensor([CORRECTION_PENALTY] * size + [10.0] * (len(mean) - size) + [1.0])
+        rare = self.of("empty") | (self.of("generated") & (self.truth > 0))
+        counts = torch.where(rare[pairs], RARE_WEIGHT, 1.0)
         fit = fit_logistic(
-            lambda p: offset + standard @ p[:-1] + p[-1], penalties, self.truth[pairs], None
+            lambda p: offset + standard @ p[:-1] + p[-1], penalties, self.truth[pairs], counts
         )
         weights = fit[:-1] / scale
         bias = fit[-1:] - weights @ mean

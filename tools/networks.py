@@ -16,6 +16,9 @@ from torch import Tensor
 
 BACKBONE = "google/siglip-base-patch16-224"
 DETECTOR = "facebook/detr-resnet-50"
+# The detector's configuration names these, but COCO has no boxes for them.
+UNTAUGHT = {"blender", "desk", "door", "eye glasses", "hat", "mirror", "plate", "shoe"}
+UNTAUGHT |= {"street sign", "window", "N/A"}
 BATCH = 16
 
 
@@ -65,7 +68,7 @@ def encode_texts(texts: Sequence[str]) -> Iterator[Tensor]:
 def detector_classes() -> dict[str, int]:
     """The column of each COCO class in the rows of `detect_objects`."""
     names = transformers.AutoConfig.from_pretrained(DETECTOR).id2label
-    return {name: column for column, name in names.items()}
+    return {name: column for column, name in names.items() if name not in UNTAUGHT}
 
 
 def detect_objects(paths: Sequence[str]) -> Iterator[Tensor]:

@@ -9,11 +9,9 @@ exclusive:
   - [spring, summer, autumn, winter]
   - [overexposed, underexposed]
   - [black and white, colorful]
-  - [blank, abstract]
   - [blank, black and white]
-  - [blank, colorful]
   - [blank, grainy]
-  - [blank, pattern]
+  - [blank, underexposed]
 
 labels:
   # People
@@ -791,15 +789,15 @@ labels:
   painting: {aliases: paintings, prompts: a painting}
   video game: {aliases: video games, prompts: a video game screenshot}
   collage: {aliases: collages, prompts: a collage of several photos}
-  pattern: {aliases: [patterns, texture], prompts: [a repeating pattern, a texture]}
-  abstract: {prompts: an abstract image}
+  pattern: {aliases: [patterns, texture], fitted: true, prompts: [a repeating pattern, a texture]}
+  abstract: {fitted: true, prompts: an abstract image}
   black and white:
     aliases: [monochrome, grayscale]
     fitted: true
     prompts: a black and white photo
   sepia: {fitted: true, prompts: a sepia photo}
   old photo: {aliases: [old photos, vintage], prompts: an old vintage photograph}
-  close-up: {aliases: [closeup, macro], prompts: [a macro photo, an extreme close-up]}
+  close-up: {aliases: [closeup, macro], fitted: true, prompts: [a macro photo, an extreme close-up]}
   aerial view: {aliases: aerial, prompts: an aerial photo}
   panorama: {aliases: panoramas, prompts: a panoramic photo}
   silhouette: {aliases: silhouettes}
@@ -817,7 +815,7 @@ labels:
   underexposed: {aliases: dark, fitted: true, prompts: a very dark underexposed photo}
   grainy: {aliases: noisy, fitted: true, prompts: a grainy noisy photo}
   blank: {fitted: true, prompts: [a blank image, a solid color background, random noise]}
-  colorful: {aliases: colourful, prompts: a very colorful photo}
+  colorful: {aliases: colourful, fitted: true, prompts: a very colorful photo}
   happy: {aliases: joyful, prompts: a photo of happy people}
   sad: {prompts: a photo of a sad person}
   peaceful: {aliases: calm, prompts: a calm peaceful scene}

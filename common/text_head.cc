@@ -32,8 +32,8 @@ absl::StatusOr<TextCalibration> TextCalibration::Parse(std::string_view bytes) {
 
 const TextCalibration& TextCalibration::Default() {
   // The file is part of the program, so a fault in it is ours, and aborts.
-  static const absl::NoDestructor<TextCalibration> kCalibration(Parse(CalibrationFile()).value());
-  return *kCalibration;
+  static const absl::NoDestructor<TextCalibration> calibration(Parse(CalibrationFile()).value());
+  return *calibration;
 }
 
 absl::StatusOr<TextHead> TextCalibration::HeadFor(const Eigen::Ref<const Matrix>& prompts) const {

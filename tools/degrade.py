@@ -55,7 +55,7 @@ def quality_labels(image: Image.Image) -> dict[str, bool]:
 def write_spoiled(photos: Sequence[Path], folder: Path) -> Iterator[tuple[Path, dict[str, bool]]]:
     folder.mkdir(exist_ok=True)
     images = (Image.open(path).convert("RGB") for path in photos)
-    well_lit = (image for image in images if 90 < np.mean(image) < 160)
+    well_lit = (image for image in images if 90 < np.asarray(image).mean() < 160)
     for name, spoil in FAULTS.items():
         for number in range(PHOTOS_PER_FAULT):
             path = folder / f"{name}-{number}.png"

@@ -1,0 +1,1 @@
+tagbank_test(cli_test SOURCES cli_test.cc DEPS commands)

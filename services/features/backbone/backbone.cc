@@ -104,9 +104,9 @@ class TextTower {
   // The network was trained on lower-case text without punctuation, filled up with end marks, and
   // is read at its last token.
   Vector Encode(std::string_view text) const {
-    std::string plain = LabelKey(text);
-    std::erase_if(plain, absl::ascii_ispunct);
-    std::vector<int> ids = tokenizer_.EncodeAsIds(plain);
+    std::string plain(text);
+    std::erase_if(plain, absl::ascii_ispunct);  // First, or a hyphen would become a space.
+    std::vector<int> ids = tokenizer_.EncodeAsIds(LabelKey(plain));
     ids.resize(kTextTokens, tokenizer_.eos_id());
     ids.back() = tokenizer_.eos_id();
     const auto table = Matrix::Map(vocabulary_.data(), tokenizer_.GetPieceSize(), kEmbeddingSize);

@@ -8,9 +8,15 @@ tagbank_library(cli_output
   SOURCES npy.cc progress.cc table.cc terminal.cc
   DEPS absl::time base messages PkgConfig::glib)
 
+# It registers itself, and nothing refers to it, so it is linked whole.
+add_library(health_proto STATIC)
+protobuf_generate(TARGET health_proto PROTOS health.proto)
+target_link_libraries(health_proto PUBLIC protobuf::libprotobuf)
+
 tagbank_library(server
   SOURCES server.cc
-  DEPS classifier_service features_service gateway_service reasoner_service gRPC::grpc++_reflection)
+  DEPS classifier_service features_service gateway_service reasoner_service gRPC::grpc++_reflection
+       $<LINK_LIBRARY:WHOLE_ARCHIVE,health_proto>)
 
 tagbank_library(commands
   SOURCES annotate.cc client.cc extract.cc home.cc inspect.cc pull.cc serve.cc

@@ -29,11 +29,13 @@ Formatter FormatterFor(AnnotateFormat format) {
   return std::bind_front(&Table::Row, Table(TableStyle::ForStdout()));
 }
 
+// Protobuf cannot send text that is not UTF-8. Escaped, it is an unknown name like any other.
 v1::Settings SettingsFor(const AnnotateOptions& options, const std::string& model) {
   v1::Settings settings;
-  settings.set_model(model);
-  for (const std::string& label : options.only)
-    settings.add_only(absl::StripAsciiWhitespace(label));
+  settings.set_model(Printable(model));
+  for (const std::string& label : options.only) {
+    settings.add_only(Printable(absl::StripAsciiWhitespace(label)));
+  }
   settings.set_all(options.all);
   return settings;
 }

@@ -65,7 +65,7 @@ absl::Status InspectServer(const InspectOptions& options) {
   const Client client(options.server);
   if (!options.model.empty()) {
     v1::Settings settings;
-    settings.set_model(options.model);
+    settings.set_model(Printable(options.model));
     RETURN_IF_ERROR(client.Check(settings));
   }
   ASSIGN_OR_RETURN(const v1::ListModelsResponse listed, client.ListModels());

@@ -36,6 +36,13 @@ FAULTS: dict[str, Callable[[Image.Image, float], Image.Image]] = {
 }
 
 
+def colourfulness(values: np.ndarray) -> float:
+    """The spread of the two opponent colour channels, plus 0.3 of their mean's distance from grey."""
+    red, green, blue = values.reshape(-1, 3).T
+    opponents = np.stack([red - green, (red + green) / 2 - blue])
+    return float(np.hypot(*opponents.std(axis=1)) + 0.3 * np.hypot(*opponents.mean(axis=1)))
+
+
 def quality_labels(image: Image.Image) -> dict[str, bool]:
     """What the pixels of a published photo leave no doubt about. It is taken to be sharp."""
     values = np.asarray(image, dtype=np.float32)
@@ -45,6 +52,8 @@ def quality_labels(image: Image.Image) -> dict[str, bool]:
         labels["black and white"] = bool(colour < 8)
     if colour < 8 or colour > 90:
         labels["sepia"] = False
+    if not 65 <= (vividness := colourfulness(values)) <= 85:
+        labels["colorful"] = vividness > 85
     if values.mean() > 30:
         labels["underexposed"] = False
     if values.mean() < 200:

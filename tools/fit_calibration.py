@@ -97,6 +97,8 @@ class Problem:
     label: Tensor
     truth: Tensor
     source: Tensor
+    # How many of the first photos stand for photos at large.
+    everyday: int
 
     def of(self, source: str) -> Tensor:
         return self.source == list(SOURCE_WEIGHTS).index(source)
@@ -135,16 +137,20 @@ class Problem:
 
     def fit_correction(self, label: int, shared: Tensor, pairs: Tensor) -> tuple[Tensor, Tensor]:
         features = torch.cat([self.embeddings, self.responses[:, label]], dim=1)
-        photos, size = self.photo[pairs], self.embeddings.shape[1]
+        size = self.embeddings.shape[1]
+        # Everyday photos of unknown truth are held to their uncorrected scores. Without them, a
+        # label that was judged only where it scored well would learn to fire everywhere.
+        anchors = torch.arange(self.everyday)
+        anchors = anchors[~torch.isin(anchors, self.photo[self.label == label])]
+        photos = torch.cat([self.photo[pairs], anchors])
+        truth = torch.cat([self.truth[pairs], shared[anchors].sigmoid()])
         mean, scale = features[photos].mean(dim=0), features[photos].std(dim=0)
         scale[:size] = 1
         standard, offset = (features[photos] - mean) / scale, shared[photos]
         penalties = torch.tensor([CORRECTION_PENALTY] * size + [10.0] * (len(mean) - size) + [1.0])
         rare = self.of("empty") | (self.of("generated") & (self.truth > 0))
-        counts = torch.where(rare[pairs], RARE_WEIGHT, 1.0)
-        fit = fit_logistic(
-            lambda p: offset + standard @ p[:-1] + p[-1], penalties, self.truth[pairs], counts
-        )
+        counts = torch.cat([torch.where(rare[pairs], RARE_WEIGHT, 1.0), torch.ones(len(anchors))])
+        fit = fit_logistic(lambda p: offset + standard @ p[:-1] + p[-1], penalties, truth, counts)
         weights = fit[:-1] / scale
         bias = fit[-1:] - weights @ mean
         # The embedding's response is itself linear in the embedding.
@@ -166,7 +172,7 @@ class Problem:
         return scores
 
 
-def report(title: str, problem: Problem, logits: Tensor, everyday: int) -> None:
+def report(title: str, problem: Problem, logits: Tensor) -> None:
     scores = problem.scores(logits)
     score, names = scores[problem.photo, problem.label], list(problem.vocabulary)
     accepted, present = score >= THRESHOLD, problem.truth > 0
@@ -176,9 +182,12 @@ def report(title: str, problem: Problem, logits: Tensor, everyday: int) -> None:
     ]
     precisions = [average_precision_score(present[pairs], score[pairs]) for pairs in concepts]
     f1 = [f1_score(present[pairs], accepted[pairs]) for pairs in concepts]
-    counts = (scores[:everyday] >= THRESHOLD).sum(dim=1)
+    counts = (scores[: problem.everyday] >= THRESHOLD).sum(dim=1)
     print(f"{title}: median {counts.median()} labels a photo")
     print(f"  MIRFLICKR mAP {sum(precisions) / len(f1):.3f}, mean F1 {sum(f1) / len(f1):.3f}")
+    shares, labels = (scores[: problem.everyday] >= THRESHOLD).float().mean(dim=0).topk(24)
+    commonest = zip(labels.tolist(), shares.tolist(), strict=True)
+    print("  commonest:", ", ".join(f"{names[label]} {share:.0%}" for label, share in commonest))
     for source in SOURCE_WEIGHTS:
         pairs = problem.of(source)
         right = (pairs & accepted & present).sum()
@@ -188,7 +197,7 @@ def report(title: str, problem: Problem, logits: Tensor, everyday: int) -> None:
         )
 
 
-def cross_validate(problem: Problem, everyday: int) -> None:
+def cross_validate(problem: Problem) -> None:
     plain, corrected, unseen = (torch.zeros(problem.responses.shape[:2]) for _ in range(3))
     for fold in range(FOLDS):
         use = problem.photo % FOLDS != fold
@@ -197,13 +206,13 @@ def cross_validate(problem: Problem, everyday: int) -> None:
         corrected[fold::FOLDS] = problem.fit_corrections(logits, use)[0][fold::FOLDS]
         logits, _ = problem.fit_shared(problem.label % FOLDS != fold)
         unseen[:, fold::FOLDS] = logits[:, fold::FOLDS]
-    report("Held-out photos", problem, corrected, everyday)
-    report("Held-out photos, no corrections", problem, plain, everyday)
-    report("Held-out labels, no corrections", problem, unseen, everyday)
+    report("Held-out photos", problem, corrected)
+    report("Held-out photos, no corrections", problem, plain)
+    report("Held-out labels, no corrections", problem, unseen)
 
 
-def prepare(data: Path, cache: Path) -> tuple[Problem, training_set.TrainingSet, dict[str, Tensor]]:
-    """The problem, its photos, and the calibration's tensors that need no labels."""
+def prepare(data: Path, cache: Path) -> tuple[Problem, dict[str, Tensor]]:
+    """The problem, and the calibration's tensors that need no labels."""
     entries = yaml.safe_load((MODEL / "vocabulary.yaml").read_text())["labels"]
     vocabulary = {name: entry or {} for name, entry in entries.items()}
     photos = training_set.load(data, list(vocabulary), cache)
@@ -232,9 +241,17 @@ def prepare(data: Path, cache: Path) -> tuple[Problem, training_set.TrainingSet,
         "window_excess": (typical - (detectors @ patch_mean)[:, None]).mean(dim=0),
     }
     problem = Problem(
-        vocabulary, embeddings, detectors, responses, photo, label, truth.float(), source
+        vocabulary,
+        embeddings,
+        detectors,
+        responses,
+        photo,
+        label,
+        truth.float(),
+        source,
+        photos.everyday,
     )
-    return problem, photos, tensors
+    return problem, tensors
 
 
 def main() -> None:
@@ -244,13 +261,13 @@ def main() -> None:
     arguments = parser.parse_args()
     arguments.cache.mkdir(parents=True, exist_ok=True)
 
-    problem, photos, tensors = prepare(arguments.data.resolve(), arguments.cache)
+    problem, tensors = prepare(arguments.data.resolve(), arguments.cache)
     everything = torch.ones(len(problem.truth), dtype=torch.bool)
     logits, shared = problem.fit_shared(everything)
     tensors |= shared | problem.fit_corrections(logits, everything)[1]
     packed = {name: tensor.contiguous().clone() for name, tensor in tensors.items()}
     (MODEL / "calibration.safetensors").write_bytes(save(packed))
-    cross_validate(problem, photos.everyday)
+    cross_validate(problem)
 
 
 if __name__ == "__main__":

@@ -14,14 +14,21 @@ dependencies:
   - glib=2.90
   - gmock=1.17
   - gtest=1.17
+  - lcms2=2.19
   - libabseil=20260107
   - libcurl=8.23
+  - libexif=0.6
   - libgrpc=1.80
+  - libheif=1.19
   - libhwy=1.4
+  - libjpeg-turbo=3.2
+  - libjxl=0.11
   - libopencv=4.13=headless*
   - libprotobuf=6.33
+  - libraw=0.22
   - libsentencepiece=0.2
   - libvips=8.18
+  - libwebp-base=1.6
   - nlohmann_json=3.12
   - onednn=3.13
   - onnxruntime-cpp=1.24=*cpu*

@@ -87,7 +87,7 @@ absl::Status EnsureBackbone() {
 absl::Status RepairBackbone(const fs::path& source) {
   for (const HubFile& file : BackboneFiles()) {
     const fs::path destination = BackboneFolder() / file.name;
-    const absl::Status verdict = Verify(file, destination);
+    absl::Status verdict = Verify(file, destination);
     if (verdict.ok()) continue;
     if (absl::IsDataLoss(verdict)) {
       Tell(absl::StrCat(verdict.message(), "; replacing it"));

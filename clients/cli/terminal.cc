@@ -27,7 +27,7 @@ bool IsSafeToShow(gunichar character) {
 std::string Printable(std::string_view text) {
   std::string shown;
   while (!text.empty()) {
-    const gunichar character = g_utf8_get_char_validated(text.data(), std::ssize(text));
+    const gunichar character = g_utf8_get_char_validated(&text.front(), std::ssize(text));
     const bool valid = g_unichar_validate(character) != 0;
     const size_t size = valid ? g_unichar_to_utf8(character, nullptr) : 1;
     if (valid && IsSafeToShow(character)) {

@@ -5,12 +5,12 @@ import subprocess
 import sys
 from collections.abc import Callable
 
-from tests.bench import annotate
+from tests.bench import accuracy, annotate
 from tests.bench.report import describe_machine
 from tests.support.paths import BINARY
 
 # Each takes the number of rounds, and returns its report.
-BENCHMARKS: dict[str, Callable[[int], str]] = {"annotate": annotate.run}
+BENCHMARKS: dict[str, Callable[[int], str]] = {"annotate": annotate.run, "accuracy": accuracy.run}
 
 
 def main() -> None:

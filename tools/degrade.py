@@ -37,7 +37,7 @@ FAULTS: dict[str, Callable[[Image.Image, float], Image.Image]] = {
 
 
 def colourfulness(values: np.ndarray) -> float:
-    """The spread of the two opponent colour channels, plus 0.3 of their mean's distance from grey."""
+    """The spread of two opponent colour channels, plus 0.3 of their distance from grey."""
     red, green, blue = values.reshape(-1, 3).T
     opponents = np.stack([red - green, (red + green) / 2 - blue])
     return float(np.hypot(*opponents.std(axis=1)) + 0.3 * np.hypot(*opponents.mean(axis=1)))

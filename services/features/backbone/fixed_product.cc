@@ -7,8 +7,8 @@ namespace {
 
 const dnnl::engine& Engine() {
   StayOnThisThread();
-  static const auto* const kEngine = new dnnl::engine(dnnl::engine::kind::cpu, 0);
-  return *kEngine;
+  static const auto* const engine = new dnnl::engine(dnnl::engine::kind::cpu, 0);
+  return *engine;
 }
 
 dnnl::memory View(const dnnl::memory::desc& layout, const void* data) {

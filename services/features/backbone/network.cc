@@ -20,8 +20,8 @@ constexpr const char* kBatchAxis = "batch_axis";
 constexpr std::string_view kEmptyModel = "\x08\x0a\x3a\x03\x12\x01g\x42\x02\x10\x15";
 
 const Ort::Env& Environment() {
-  static const auto* const kEnvironment = new Ort::Env(ORT_LOGGING_LEVEL_ERROR, "tagbank");
-  return *kEnvironment;
+  static const auto* const environment = new Ort::Env(ORT_LOGGING_LEVEL_ERROR, "tagbank");
+  return *environment;
 }
 
 Ort::Value View(absl::Span<const float> values, const std::vector<int64_t>& shape) {

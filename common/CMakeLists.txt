@@ -13,3 +13,6 @@ tagbank_library(rules SOURCES rules.cc yaml.cc DEPS base yaml-cpp::yaml-cpp)
 tagbank_library(product SOURCES product.cc DEPS base DNNL::dnnl Eigen3::Eigen OpenMP::OpenMP_CXX)
 
 tagbank_library(rpc SOURCES rpc.cc DEPS base stubs PkgConfig::glib)
+
+tagbank_library(text_head SOURCES text_head.cc DEPS model)
+tagbank_embed(text_head CalibrationFile ${PROJECT_SOURCE_DIR}/models/default/calibration.safetensors)

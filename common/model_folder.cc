@@ -90,7 +90,7 @@ absl::Status CheckModelDestination(const fs::path& folder) {
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
     const std::string name = entry.path().filename();
     if (!IsModelFolder(folder) ||
-        (name != kManifestFile && name != kWeightsFile && name != kRulesFile)) {
+        (name != kManifestFile && name != kWeightsFile && name != kRulesFile && name != kTrainingFile)) {
       return Invalid(folder.string(), " holds ", name,
                      ", which is no part of a model and would be lost; choose another folder");
     }
@@ -98,7 +98,7 @@ absl::Status CheckModelDestination(const fs::path& folder) {
   return error ? Invalid("cannot use ", folder.string(), ": ", error.message()) : absl::OkStatus();
 }
 
-absl::Status SaveModel(const Model& model, const fs::path& folder) {
+absl::Status SaveModel(const Model& model, const fs::path& folder, std::string_view training) {
   RETURN_IF_ERROR(CheckModel(model));
   RETURN_IF_ERROR(CheckModelDestination(folder));
   v1::Manifest manifest = model.manifest;
@@ -109,6 +109,7 @@ absl::Status SaveModel(const Model& model, const fs::path& folder) {
   return WriteFolder(folder, [&](const fs::path& scratch) {
     RETURN_IF_ERROR(WriteFile(scratch / kManifestFile, text));
     RETURN_IF_ERROR(WriteFile(scratch / kWeightsFile, SerializeWeights(model)));
+    if (!training.empty()) RETURN_IF_ERROR(WriteFile(scratch / kTrainingFile, training));
     return WriteFile(scratch / kRulesFile, model.rules);
   });
 }

@@ -10,6 +10,9 @@ namespace tagbank {
 
 inline constexpr int kModelFormatVersion = 1;
 
+// A trained model's fourth file, which is no part of its digest and which serving does not read.
+inline constexpr std::string_view kTrainingFile = "training.safetensors";
+
 bool IsModelFolder(const fs::path& folder);
 
 // Reads and checks a model, and sets its digest.
@@ -18,8 +21,8 @@ absl::StatusOr<Model> LoadModel(const fs::path& folder);
 // Fails if saving to `folder` would destroy anything but a model.
 absl::Status CheckModelDestination(const fs::path& folder);
 
-// Writes a model whole or not at all.
-absl::Status SaveModel(const Model& model, const fs::path& folder);
+// Writes a model whole or not at all. `training` is the content of kTrainingFile, if it has one.
+absl::Status SaveModel(const Model& model, const fs::path& folder, std::string_view training = {});
 
 }  // namespace tagbank
 

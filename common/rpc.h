@@ -13,10 +13,10 @@
 #include <utility>
 
 #include "absl/status/statusor.h"
+#include "common/image_limits.h"
 
 namespace tagbank {
 
-inline constexpr int kMaxImageBytes = 64 << 20;
 // The largest image, with room for its settings.
 inline constexpr int kMaxMessageBytes = kMaxImageBytes + (4 << 20);
 

@@ -41,8 +41,12 @@ absl::StatusOr<TextHead> TextCalibration::HeadFor(const Eigen::Ref<const Matrix>
     return Invalid("a label needs text embeddings of ", kEmbeddingSize, " finite values");
   }
   const Vector centered = prompts.colwise().sum().normalized().transpose() - AsVector(text_mean_);
+  return HeadOf((centered - whitening_.transpose() * (whitening_ * centered)).normalized());
+}
+
+TextHead TextCalibration::HeadOf(const Vector& detector) const {
   TextHead head;
-  head.detector = (centered - whitening_.transpose() * (whitening_ * centered)).normalized();
+  head.detector = detector;
   head.embedding_weights = Vector::Zero(kEmbeddingSize);
   head.window_weights = Vector::Zero(std::ssize(windows_));
   head.window_center = AsVector(window_excess_).array() + head.detector.dot(AsVector(patch_mean_));

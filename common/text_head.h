@@ -64,6 +64,9 @@ class TextCalibration {
   // finite.
   absl::StatusOr<TextHead> HeadFor(const Eigen::Ref<const Matrix>& prompts) const;
 
+  // The same, for a detector that HeadFor has made before.
+  TextHead HeadOf(const Vector& detector) const;
+
   // Adds what was learnt from pictures of the label called `name`. Few labels have a correction.
   absl::Status Correct(std::string_view name, TextHead& head) const;
 

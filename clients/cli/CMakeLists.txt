@@ -1,9 +1,3 @@
-add_subdirectory(${PROJECT_SOURCE_DIR}/services/training/walk walk)
-
-tagbank_library(annotation_json
-  SOURCES ${PROJECT_SOURCE_DIR}/services/gateway/json.cc
-  DEPS base messages nlohmann_json::nlohmann_json)
-
 tagbank_library(cli_output
   SOURCES npy.cc progress.cc table.cc terminal.cc
   DEPS absl::time base messages PkgConfig::glib)

@@ -11,7 +11,7 @@
 #include "clients/cli/home.h"
 #include "clients/cli/npy.h"
 #include "clients/cli/terminal.h"
-#include "common/rpc.h"
+#include "common/image_limits.h"
 #include "services/features/backbone/files.h"
 #include "services/features/extractor.h"
 

@@ -22,7 +22,13 @@ absl::StatusOr<std::vector<float>> Score(const Model& model, const FeatureViews&
       scores[label] += block.weights.Dot(label, centered);
     }
   }
-  for (float& score : scores) score = 1 / (1 + std::exp(-score));
+  auto values = Eigen::ArrayXf::Map(scores.data(), std::ssize(scores));
+  if (model.manifest.single_label()) {
+    values = (values - values.maxCoeff()).exp();
+    values /= values.sum();
+  } else {
+    for (float& score : scores) score = 1 / (1 + std::exp(-score));
+  }
   return scores;
 }
 

@@ -38,6 +38,14 @@ class Extractor {
   absl::Status Add(const v1::FeatureSpec& spec, const Matrix& filters = {},
                    std::optional<std::vector<int32_t>> columns = std::nullopt);
 
+  // The length of each feature's vector.
+  std::vector<int> sizes() const {
+    std::vector<int> sizes;
+    sizes.reserve(features_.size());
+    for (const Feature& feature : features_) sizes.push_back(static_cast<int>(feature.columns.size()));
+    return sizes;
+  }
+
   // A vector for each feature, in the order added.
   std::vector<std::vector<float>> Extract(const ImageEncoding& encoding) const;
 

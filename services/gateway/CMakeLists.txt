@@ -1,1 +1,2 @@
 tagbank_library(gateway_service SOURCES pipeline.cc selection.cc service.cc DEPS model rpc)
+tagbank_library(annotation_json SOURCES json.cc DEPS base messages nlohmann_json::nlohmann_json)

@@ -1,0 +1,3 @@
+tagbank_library(ridge SOURCES ridge.cc DEPS product)
+
+add_subdirectory(sparse)

@@ -1,0 +1,272 @@
+#include "services/classifier/solvers/ridge.h"
+
+#include <Eigen/LU>
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include "common/product.h"
+
+namespace tagbank {
+namespace {
+
+using Array = Eigen::ArrayXf;
+
+// A loss's derivatives by the decision value. Where the target is 0, so are they.
+struct Slopes {
+  Array first;
+  Array second;
+};
+
+Slopes SlopesAt(Loss loss, const Array& targets, const Array& decisions) {
+  if (loss == Loss::kLogistic) {
+    const Array wrong = (1 + (targets * decisions).min(50).exp()).inverse();
+    return {.first = -targets * wrong, .second = targets.abs() * wrong * (1 - wrong)};
+  }
+  const Array shortfall = (1 - targets * decisions).max(0);
+  return {.first = -2 * targets * shortfall, .second = 2 * targets.abs() * shortfall.sign()};
+}
+
+float TotalLoss(Loss loss, const Array& targets, const Array& decisions) {
+  const Array margins = targets * decisions;
+  if (loss == Loss::kSquaredHinge) return (targets.abs() * (1 - margins).max(0).square()).sum();
+  return (targets.abs() * ((-margins).max(0) + (-margins.abs()).exp().log1p())).sum();
+}
+
+float Dot(const Array& a, const Array& b) { return (a * b).sum(); }
+
+// Some labels, each with a problem for every fold and a last one over all images.
+class LabelGroup {
+ public:
+  LabelGroup(const LinearProblem& problem, const LinearKernel& kernel, Loss loss, int first, int count)
+      : problem_(problem),
+        loss_(loss),
+        first_(first),
+        count_(count),
+        stride_(problem.fold_count + 1),
+        batch_(kernel, loss, Targets()) {}
+
+  void Fit(LinearFit& fit) {
+    // Strengths are in units of an example's squared length. Pretrained features do best near
+    // kUsual, and a label with few examples gives little evidence to move from there.
+    constexpr std::array kPath = {3.0F, 1.0F, 0.3F, 0.1F, 0.03F, 0.01F, 0.003F, 0.001F};
+    constexpr float kUsual = 0.1F;
+    const float unit =
+        static_cast<float>(problem_.features.cols()) * (loss_ == Loss::kLogistic ? 1 : 10);
+
+    std::vector<int> open(count_);
+    std::iota(open.begin(), open.end(), 0);
+    std::vector<float> best(count_, std::numeric_limits<float>::infinity());
+    Matrix mixes(count_, problem_.features.rows());
+    for (const float relative : kPath) {
+      Solve(open, relative * unit);
+      const float doubt = 4 * std::pow(std::log10(relative / kUsual), 2.0F);
+      std::erase_if(open, [&](int label) {
+        const Array decisions = OutOfFold(label);
+        const float cost = TotalLoss(loss_, TargetsOf(label), decisions) + doubt;
+        if (cost >= best[label]) return true;
+        best[label] = cost;
+        const int whole = (label * stride_) + problem_.fold_count;
+        mixes.row(label) = batch_.mix(whole);
+        fit.bias[first_ + label] = batch_.bias(whole);
+        fit.out_of_fold.col(first_ + label) = decisions;
+        fit.penalties[first_ + label] = relative * unit / TargetsOf(label).abs().sum();
+        return false;
+      });
+    }
+    fit.weights.middleRows(first_, count_) = Multiply(mixes, problem_.features);
+    for (int label = 0; label < count_; ++label) problem_.label_done();
+  }
+
+ private:
+  Array TargetsOf(int label) const {
+    const auto truth = problem_.truth.col(first_ + label).array();
+    return (truth == kPresent).cast<float>() - (truth == kAbsent).cast<float>();
+  }
+
+  Matrix Targets() const {
+    Matrix targets(count_ * stride_, problem_.truth.rows());
+    for (int label = 0; label < count_; ++label) {
+      targets.middleRows(label * stride_, stride_).rowwise() = TargetsOf(label).matrix().transpose();
+      for (int image = 0; image < targets.cols(); ++image) {
+        targets((label * stride_) + problem_.folds[image], image) = 0;
+      }
+    }
+    return targets;
+  }
+
+  void Solve(const std::vector<int>& labels, float strength) {
+    constexpr float kTolerance = 0.03F;
+    std::vector<int> rows;
+    for (const int label : labels) {
+      for (int fold = 0; fold < stride_; ++fold) rows.push_back((label * stride_) + fold);
+    }
+    batch_.Solve(std::move(rows), strength, kTolerance);
+  }
+
+  Array OutOfFold(int label) const {
+    Array decisions(problem_.truth.rows());
+    for (int fold = 0; fold < problem_.fold_count; ++fold) {
+      const Eigen::RowVectorXf all = batch_.Decisions((label * stride_) + fold);
+      for (int image = 0; image < all.size(); ++image) {
+        if (problem_.folds[image] == fold) decisions[image] = all[image];
+      }
+    }
+    return decisions;
+  }
+
+  const LinearProblem& problem_;
+  Loss loss_;
+  int first_;
+  int count_;
+  int stride_;
+  RidgeBatch batch_;
+};
+
+}  // namespace
+
+LinearKernel::LinearKernel(const Matrix& features, WorkerPool& pool) : features_(features) {
+  const Eigen::Index size = features.rows();
+  if (size > 2 * features.cols()) return;
+  constexpr Eigen::Index kBand = 192;
+  gram_.resize(size, size);
+  pool.ParallelFor(static_cast<int>((size + kBand - 1) / kBand), [&](int band) {
+    const Eigen::Index first = band * kBand;
+    const Eigen::Index rows = std::min(kBand, size - first);
+    const Matrix part = MultiplyRows(features.middleRows(first, rows), features.topRows(first + rows));
+    gram_.block(first, 0, rows, first + rows) = part;
+    gram_.block(0, first, first, rows) = part.leftCols(first).transpose();
+  });
+}
+
+Matrix LinearKernel::Apply(const Matrix& mixes) const {
+  if (gram_.size() > 0) return Multiply(mixes, gram_);
+  return MultiplyRows(Multiply(mixes, features_), features_);
+}
+
+// What conjugate gradients carry from step to step. `mapped` is a vector times K.
+struct RidgeBatch::Search {
+  Array direction;
+  Array mapped_direction;
+  Array mapped_gradient;
+  float gradient_square = 0;
+};
+
+RidgeBatch::RidgeBatch(const LinearKernel& kernel, Loss loss, Matrix targets)
+    : kernel_(kernel),
+      loss_(loss),
+      targets_(std::move(targets)),
+      mixes_(Matrix::Zero(targets_.rows(), targets_.cols())),
+      values_(mixes_),
+      biases_(Vector::Zero(targets_.rows())) {
+  const Array none = Array::Zero(targets_.cols());
+  for (int row = 0; row < targets_.rows(); ++row) LineSearch(row, 1, none, none);
+}
+
+void RidgeBatch::Solve(std::vector<int> rows, float strength, float tolerance) {
+  constexpr int kMaxSteps = 500;
+  std::vector<Search> searches(targets_.rows());
+  for (int step = 0; step < kMaxSteps && !rows.empty(); ++step) {
+    Matrix gradients(rows.size(), targets_.cols());
+    for (int i = 0; i < gradients.rows(); ++i) {
+      const int row = rows[i];
+      gradients.row(i) = SlopesAt(loss_, targets_.row(row), Decisions(row)).first.matrix();
+      gradients.row(i) += strength * mixes_.row(row);
+    }
+    const Matrix mapped = kernel_.Apply(gradients);
+    int i = 0;
+    std::erase_if(rows, [&](int row) {
+      const int at = i++;
+      return !Step(row, strength, tolerance, gradients.row(at), mapped.row(at), searches[row]);
+    });
+  }
+}
+
+bool RidgeBatch::Step(int row, float strength, float tolerance, const Array& gradient,
+                      const Array& mapped, Search& search) {
+  const float square = Dot(gradient, mapped);
+  const float weight_square = mixes_.row(row).dot(values_.row(row));
+  if (square <= std::max(std::pow(tolerance * strength, 2.0F) * weight_square, 1e-10F)) return false;
+
+  if (search.gradient_square == 0) {
+    search.direction = -gradient;
+    search.mapped_direction = -mapped;
+  } else {  // Polak and Ribiere's share of the last direction, which restarts when it turns negative.
+    const float share =
+        std::max(0.0F, (square - Dot(gradient, search.mapped_gradient)) / search.gradient_square);
+    search.direction = share * search.direction - gradient;
+    search.mapped_direction = share * search.mapped_direction - mapped;
+  }
+  search.mapped_gradient = mapped;
+  search.gradient_square = square;
+
+  const float step = LineSearch(row, strength, search.direction, search.mapped_direction);
+  mixes_.row(row) += step * search.direction.matrix();
+  values_.row(row) += step * search.mapped_direction.matrix();
+  return step != 0;
+}
+
+// Newton's method in the two unknowns, halving a move until it lowers the objective.
+float RidgeBatch::LineSearch(int row, float strength, const Array& direction, const Array& mapped) {
+  const Array targets = targets_.row(row);
+  const Array values = values_.row(row);
+  const float linear = strength * Dot(direction, values);
+  const float quadratic = strength * Dot(direction, mapped);
+  struct Point {
+    Eigen::Vector2d at;  // The step and the bias.
+    Eigen::Vector2d gradient{};
+    Eigen::Matrix2d curvature{};
+  };
+  const auto measure = [&](const Eigen::Vector2d& at) {
+    const auto step = static_cast<float>(at[0]);
+    const Slopes slopes = SlopesAt(loss_, targets, values + step * mapped + static_cast<float>(at[1]));
+    const float mixed = Dot(slopes.second, mapped);
+    Point point = {.at = at};
+    point.gradient << Dot(slopes.first, mapped) + linear + (step * quadratic), slopes.first.sum();
+    point.curvature << Dot(slopes.second, mapped.square()) + quadratic + 1e-20, mixed, mixed,
+        slopes.second.sum() + 1e-3;
+    return point;
+  };
+
+  Point point = measure({0, biases_[row]});
+  double first_gain = 0;
+  for (int iteration = 0; iteration < 20; ++iteration) {
+    Eigen::Vector2d move = -(point.curvature.inverse() * point.gradient);
+    const double gain = -move.dot(point.gradient);
+    if (iteration == 0) first_gain = gain;
+    if (!(gain > 1e-4 * first_gain) || gain < 1e-12) break;
+    // The objective is convex, so a move has not gone far wrong while the slope at its end is small.
+    Point next = measure(point.at + move);
+    for (int halving = 0; halving < 20 && next.gradient.dot(move) > -0.5 * point.gradient.dot(move);
+         ++halving) {
+      move /= 2;
+      next = measure(point.at + move);
+    }
+    point = next;
+  }
+  biases_[row] = static_cast<float>(point.at[1]);
+  return static_cast<float>(point.at[0]);
+}
+
+LinearFit FitRidge(Loss loss, const LinearProblem& problem) {
+  const int labels = static_cast<int>(problem.truth.cols());
+  LinearFit fit = {.weights = Matrix(labels, problem.features.cols()),
+                   .bias = Vector(labels),
+                   .out_of_fold = Matrix(problem.truth.rows(), labels),
+                   .penalties = std::vector<float>(labels)};
+  const LinearKernel kernel(problem.features, problem.pool);
+  // Enough labels in a group for its products to run at full speed, and few enough to stay small.
+  constexpr int kLargestGroup = 24;
+  const int threads = problem.pool.size();
+  const int rounds = (labels + (kLargestGroup * threads) - 1) / (kLargestGroup * threads);
+  const int groups = std::min(labels, rounds * threads);
+  problem.pool.ParallelFor(groups, [&](int group) {
+    const int first = group * labels / groups;
+    LabelGroup(problem, kernel, loss, first, ((group + 1) * labels / groups) - first).Fit(fit);
+  });
+  return fit;
+}
+
+}  // namespace tagbank

@@ -1,0 +1,79 @@
+#include "services/training/examples/examples.h"
+
+#include <atomic>
+
+#include "absl/container/flat_hash_map.h"
+#include "common/status.h"
+
+namespace tagbank {
+namespace {
+
+// Keeps `rows`, which ascend, without a second copy of the matrix.
+template <typename Rows>
+void KeepRows(const std::vector<int>& rows, Rows& matrix) {
+  for (int i = 0; i < std::ssize(rows); ++i) matrix.row(i) = matrix.row(rows[i]);
+  matrix.conservativeResize(std::ssize(rows), Eigen::NoChange);
+}
+
+}  // namespace
+
+absl::StatusOr<Examples> LoadExamples(const Dataset& dataset, const Extractor& extractor,
+                                      const FeatureCache& cache, WorkerPool& pool,
+                                      Reporter& reporter) {
+  const int count = static_cast<int>(dataset.images.size());
+  Examples examples;
+  examples.labels = dataset.labels;
+  examples.truth = dataset.truth;
+  for (const int size : extractor.sizes()) examples.features.emplace_back(count, size);
+
+  reporter.Begin("reading", "images", count);
+  std::vector<absl::StatusOr<ImageDigest>> outcomes(count, ImageDigest{0});
+  std::atomic<bool> failed = false;
+  pool.ParallelFor(count, [&](int image) {
+    if (failed) return;
+    const absl::StatusOr<CachedPicture> picture = cache.Get(dataset.images[image]);
+    reporter.Advance();
+    if (!picture.ok()) {
+      outcomes[image] = picture.status();
+      if (!absl::IsInvalidArgument(picture.status())) failed = true;
+      return;
+    }
+    outcomes[image] = picture->digest;
+    const std::vector<std::vector<float>> vectors = extractor.Extract(picture->encoding);
+    for (size_t i = 0; i < vectors.size(); ++i) {
+      examples.features[i].row(image) = AsVector(vectors[i]);
+    }
+  });
+  for (const absl::StatusOr<ImageDigest>& outcome : outcomes) {
+    if (!absl::IsInvalidArgument(outcome.status())) RETURN_IF_ERROR(outcome.status());
+  }
+
+  std::vector<int> kept;
+  int copies = 0;
+  absl::flat_hash_map<ImageDigest, int> first_copy;
+  for (int image = 0; image < count; ++image) {
+    if (!outcomes[image].ok()) {
+      reporter.Note(absl::StrCat("left out: ", outcomes[image].status().message()));
+      continue;
+    }
+    const int first = first_copy.try_emplace(*outcomes[image], image).first->second;
+    if (first != image) {
+      // Present outranks absent, which outranks unknown.
+      examples.truth.row(first) = examples.truth.row(first).cwiseMax(examples.truth.row(image));
+      ++copies;
+      continue;
+    }
+    kept.push_back(image);
+    examples.images.push_back(dataset.images[image]);
+    examples.digests.push_back(*outcomes[image]);
+  }
+  if (kept.empty()) return Invalid("none of the ", count, " images can be read");
+  if (copies > 0) {
+    reporter.Note(absl::StrCat("files that repeat another, and count as one with it: ", copies));
+  }
+  KeepRows(kept, examples.truth);
+  for (Matrix& features : examples.features) KeepRows(kept, features);
+  return examples;
+}
+
+}  // namespace tagbank

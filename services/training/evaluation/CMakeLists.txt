@@ -1,0 +1,1 @@
+tagbank_library(measures SOURCES measures.cc DEPS base Eigen3::Eigen)

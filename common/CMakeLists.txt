@@ -16,3 +16,5 @@ tagbank_library(rpc SOURCES rpc.cc DEPS base stubs PkgConfig::glib)
 
 tagbank_library(text_head SOURCES text_head.cc DEPS model)
 tagbank_embed(text_head CalibrationFile ${PROJECT_SOURCE_DIR}/models/default/calibration.safetensors)
+
+tagbank_library(html SOURCES html.cc DEPS base PkgConfig::glib)

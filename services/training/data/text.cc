@@ -1,0 +1,60 @@
+#include "services/training/data/text.h"
+
+#include <glib.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "common/status.h"
+#include "common/yaml.h"
+
+namespace tagbank {
+
+absl::StatusOr<std::string_view> Utf8Text(std::string_view bytes) {
+  const char* end = nullptr;
+  if (!bytes.empty() && g_utf8_validate_len(bytes.data(), bytes.size(), &end) == 0) {
+    return InvalidAt(static_cast<int>(std::count(bytes.data(), end, '\n')) + 1,
+                     "the text is not UTF-8, but perhaps UTF-16 or Windows-1252; save it as UTF-8 "
+                     "(in Excel, \"CSV UTF-8\")");
+  }
+  return absl::StripPrefix(bytes, "\xEF\xBB\xBF");
+}
+
+std::string_view Trim(std::string_view text) {
+  constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+  do {
+    text = absl::StripAsciiWhitespace(text);
+  } while (absl::ConsumePrefix(&text, kNoBreakSpace) || absl::ConsumeSuffix(&text, kNoBreakSpace));
+  return text;
+}
+
+std::string Quoted(std::string_view text) {
+  constexpr size_t kMaxBytes = 80;
+  std::string head(text.substr(0, kMaxBytes));
+  std::ranges::replace_if(head, absl::ascii_iscntrl, ' ');
+  const std::unique_ptr<char, decltype(&g_free)> valid(g_utf8_make_valid(head.c_str(), -1),
+                                                       &g_free);
+  return absl::StrCat("\"", valid.get(), text.size() > kMaxBytes ? "...\"" : "\"");
+}
+
+absl::Status ForEachLine(const fs::path& file,
+                         absl::FunctionRef<absl::Status(std::string_view)> visit) {
+  ASSIGN_OR_RETURN(const std::string bytes, ReadFile(file, kMaxTextBytes));
+  ASSIGN_OR_RETURN(const std::string_view text, InContext(file.string(), Utf8Text(bytes)));
+  int number = 0;
+  for (const std::string_view raw :
+       absl::StrSplit(text, text.find('\n') == std::string_view::npos ? '\r' : '\n')) {
+    ++number;
+    const std::string_view line = Trim(raw);
+    if (line.empty()) continue;
+    if (const absl::Status status = visit(line); !status.ok()) {
+      return InContext(absl::StrCat(file.string(), ": line ", number), status);
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace tagbank

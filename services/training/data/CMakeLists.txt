@@ -1,3 +1,4 @@
 tagbank_library(dataset
-  SOURCES builder.cc csv.cc dataset.cc label_folders.cc label_table.cc layout.cc text.cc
+  SOURCES builder.cc coco.cc csv.cc dataset.cc label_folders.cc label_table.cc layout.cc text.cc
+          voc.cc yolo.cc
   DEPS model picture_walk rules nlohmann_json::nlohmann_json pugixml::pugixml PkgConfig::glib)

@@ -1,0 +1,1 @@
+tagbank_test(dataset_test SOURCES dataset_test.cc DEPS dataset)

@@ -20,11 +20,18 @@ void KeepRows(const std::vector<int>& rows, Rows& matrix) {
 absl::StatusOr<Examples> LoadExamples(const Dataset& dataset, const Extractor& extractor,
                                       const FeatureCache& cache, WorkerPool& pool,
                                       Reporter& reporter) {
+  const auto extract = [&](const ImageEncoding& encoding) { return extractor.Extract(encoding); };
+  return DescribeExamples(dataset, extractor.sizes(), extract, cache, pool, reporter);
+}
+
+absl::StatusOr<Examples> DescribeExamples(const Dataset& dataset, const std::vector<int>& sizes,
+                                          Describe describe, const FeatureCache& cache,
+                                          WorkerPool& pool, Reporter& reporter) {
   const int count = static_cast<int>(dataset.images.size());
   Examples examples;
   examples.labels = dataset.labels;
   examples.truth = dataset.truth;
-  for (const int size : extractor.sizes()) examples.features.emplace_back(count, size);
+  for (const int size : sizes) examples.features.emplace_back(count, size);
 
   reporter.Begin("reading", "images", count);
   std::vector<absl::StatusOr<ImageDigest>> outcomes(count, ImageDigest{0});
@@ -39,9 +46,15 @@ absl::StatusOr<Examples> LoadExamples(const Dataset& dataset, const Extractor& e
       return;
     }
     outcomes[image] = picture->digest;
-    const std::vector<std::vector<float>> vectors = extractor.Extract(picture->encoding);
-    for (size_t i = 0; i < vectors.size(); ++i) {
-      examples.features[i].row(image) = AsVector(vectors[i]);
+    const auto vectors = describe(picture->encoding);
+    if (!vectors.ok()) {
+      // The picture was read, so the fault is not its own.
+      outcomes[image] = absl::FailedPreconditionError(vectors.status().message());
+      failed = true;
+      return;
+    }
+    for (size_t i = 0; i < vectors->size(); ++i) {
+      examples.features[i].row(image) = AsVector((*vectors)[i]);
     }
   });
   for (const absl::StatusOr<ImageDigest>& outcome : outcomes) {

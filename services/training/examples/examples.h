@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "common/matrix.h"
 #include "common/worker_pool.h"
@@ -29,6 +30,15 @@ struct Examples {
 absl::StatusOr<Examples> LoadExamples(const Dataset& dataset, const Extractor& extractor,
                                       const FeatureCache& cache, WorkerPool& pool,
                                       Reporter& reporter);
+
+// Makes the vectors to keep of one image. It is called on many threads.
+using Describe =
+    absl::FunctionRef<absl::StatusOr<std::vector<std::vector<float>>>(const ImageEncoding&)>;
+
+// As LoadExamples, but `features` are what `describe` makes: vectors of the given `sizes`.
+absl::StatusOr<Examples> DescribeExamples(const Dataset& dataset, const std::vector<int>& sizes,
+                                          Describe describe, const FeatureCache& cache,
+                                          WorkerPool& pool, Reporter& reporter);
 
 }  // namespace tagbank
 

@@ -73,11 +73,6 @@ absl::StatusOr<Matrix> ReadSimilarity(const std::string& path, const TestSet& te
   return InContext(path, ParseSimilarity(csv, test.labels, model.manifest));
 }
 
-fs::path FolderOf(const LocalModel& model) {
-  const auto named = model.locations.named.find(model.name);
-  return named != model.locations.named.end() ? named->second : model.locations.root / model.name;
-}
-
 }  // namespace
 
 absl::Status RunEvaluate(const EvaluateOptions& options) {

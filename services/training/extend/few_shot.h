@@ -14,7 +14,9 @@ namespace tagbank {
 absl::StatusOr<Extractor> FewShotExtractor(const Model& base);
 
 // A model of the examples' labels alone, for MergeModels. `examples` were loaded with
-// FewShotExtractor(base). A label without an example is named and left out; it fails if all are.
+// FewShotExtractor(base). A label that `base` has already keeps its classifier, with the least
+// correction that the pictures call for. A label with nothing to learn from is named and left out;
+// it fails if all are.
 absl::StatusOr<Model> LearnFewShot(const Examples& examples, const Model& base, Reporter& reporter);
 
 }  // namespace tagbank

@@ -12,8 +12,9 @@ namespace tagbank {
 absl::Status CheckExtensible(const Model& model);
 
 // The labels of `base`, and then those of `added`, each with the score that it had, and the rules
-// of both. An added label with the name or an alias of one of base's takes its place, with a note,
-// and keeps its names and rules.
+// of both. An added label with a name or an alias of one of base's is that label, with a note: if
+// it was learnt from pictures it gives its classifier, and if it is only a word, base's is kept.
+// Fails if the rules of the two contradict each other.
 absl::StatusOr<Model> MergeModels(const Model& base, const Model& added, Reporter& reporter);
 
 }  // namespace tagbank

@@ -1,8 +1,11 @@
 #include "clients/cli/annotate.h"
 
 #include <functional>
+#include <set>
+#include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_join.h"
 #include "clients/cli/client.h"
 #include "clients/cli/each_picture.h"
 #include "clients/cli/home.h"
@@ -29,20 +32,36 @@ Formatter FormatterFor(AnnotateFormat format) {
   return std::bind_front(&Table::Row, Table(TableStyle::ForStdout()));
 }
 
-// Protobuf cannot send text that is not UTF-8. Escaped, it is an unknown name like any other.
-v1::Settings SettingsFor(const AnnotateOptions& options, const std::string& model) {
+// Protobuf cannot send text that is not UTF-8. Escaped, a model's name is unknown like any other,
+// but a label would be scored by its escapes.
+absl::StatusOr<v1::Settings> SettingsFor(const AnnotateOptions& options, const std::string& model) {
   v1::Settings settings;
   settings.set_model(Printable(model));
   for (const std::string& label : options.only) {
-    settings.add_only(Printable(absl::StripAsciiWhitespace(label)));
+    const std::string_view name = absl::StripAsciiWhitespace(label);
+    if (Printable(name) != name) {
+      return Invalid("the label \"", name, "\" has control characters or is not UTF-8");
+    }
+    settings.add_only(name);
   }
   settings.set_all(options.all);
+  settings.set_explain(options.explain);
   return settings;
+}
+
+void TellOfSlips(const v1::AnnotateResponse& annotation) {
+  std::set<std::string_view> told;
+  for (const v1::Label& label : annotation.labels()) {
+    if (label.near_labels().empty() || !told.insert(label.name()).second) continue;
+    Tell(absl::StrCat("the model lacks \"", label.name(),
+                      "\", so it is scored as plain text; did you mean \"",
+                      absl::StrJoin(label.near_labels(), "\" or \""), "\"?"));
+  }
 }
 
 absl::Status AnnotateAll(const AnnotateOptions& options, const Client& client,
                          const std::string& model, int calls) {
-  const v1::Settings settings = SettingsFor(options, model);
+  ASSIGN_OR_RETURN(const v1::Settings settings, SettingsFor(options, model));
   RETURN_IF_ERROR(client.Check(settings));
 
   const auto annotate = [&](const fs::path& path) -> Annotation {
@@ -52,8 +71,11 @@ absl::Status AnnotateAll(const AnnotateOptions& options, const Client& client,
     return client.Annotate(request);
   };
   const Formatter format = FormatterFor(options.format);
+  bool told = false;
   const auto print = [&](const fs::path& path, const Annotation& annotation) {
     if (Client::IsFatal(annotation.status())) return annotation.status();
+    // Every answer lists the same typed labels.
+    if (annotation.ok() && !std::exchange(told, true)) TellOfSlips(*annotation);
     return Print(format(path.native(), annotation));
   };
   ASSIGN_OR_RETURN(const Tally tally,

@@ -25,6 +25,7 @@ struct AnnotateOptions {
   // As in v1::Settings.
   std::vector<std::string> only;
   bool all = false;
+  bool explain = false;
   // The cores to use, by default all; with `server`, the calls to keep in flight.
   std::optional<int> threads;
   Precision precision = Precision::kAuto;

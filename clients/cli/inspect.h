@@ -3,6 +3,7 @@
 #define TAGBANK_CLIENTS_CLI_INSPECT_H_
 
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 
@@ -15,6 +16,10 @@ struct InspectOptions {
   std::string server;
   // Prints the built-in vocabulary instead.
   bool vocabulary = false;
+  // The labels whose weights are shown. Empty means all, if the model has few.
+  std::vector<std::string> only;
+  // A file to write the figures to, as a web page.
+  std::string report;
 };
 
 absl::Status RunInspect(const InspectOptions& options);

@@ -25,7 +25,8 @@ class Table {
  public:
   explicit Table(TableStyle style) : style_(style) {}
 
-  // The path, then the labels with their scores; those that are not accepted are in parentheses.
+  // The path, then the labels with their scores; those that are not accepted are in parentheses,
+  // and typed ones in quotes. Labels that have explanations go under the path, one after another.
   std::string Row(std::string_view path, const absl::StatusOr<v1::AnnotateResponse>& annotation);
 
  private:

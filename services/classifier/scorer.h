@@ -13,7 +13,10 @@ namespace tagbank {
 // For each block of a model, the values of its columns.
 using FeatureViews = std::vector<absl::Span<const float>>;
 
-// One probability for each label. Fails if the vectors do not fit the model or are not finite.
+// Each block's values less its center. Fails if the vectors do not fit the model or are not finite.
+absl::StatusOr<std::vector<Vector>> Centered(const Model& model, const FeatureViews& features);
+
+// One probability for each label. Fails as Centered does.
 absl::StatusOr<std::vector<float>> Score(const Model& model, const FeatureViews& features);
 
 }  // namespace tagbank

@@ -31,6 +31,18 @@ Eigen::RowVectorXf MaxOver(const Matrix& maps, int width, const Area& area) {
   return peak;
 }
 
+// The patch at which one detector's map is highest within `area`.
+uint8_t PeakOf(const Matrix& maps, int object, int width, const Area& area) {
+  static_assert(kGridSide * kGridSide <= 256);
+  int best = (area.rows.begin * width) + area.columns.begin;
+  for (int y = area.rows.begin; y < area.rows.end; ++y) {
+    for (int x = area.columns.begin; x < area.columns.end; ++x) {
+      if (maps((y * width) + x, object) > maps(best, object)) best = (y * width) + x;
+    }
+  }
+  return static_cast<uint8_t>((best / width * kGridSide) + (best % width));
+}
+
 }  // namespace
 
 Bank::Bank(const Matrix& filters, absl::Span<const uint32_t> windows,
@@ -47,8 +59,9 @@ Bank::Bank(const Matrix& filters, absl::Span<const uint32_t> windows,
   filters_ = filters(objects, Eigen::placeholders::all);
 }
 
-std::vector<float> Bank::Extract(const Matrix& grid) const {
+std::vector<float> Bank::Extract(const Matrix& grid, std::vector<uint8_t>* peaks) const {
   std::vector<float> values(size_);
+  if (peaks != nullptr) peaks->resize(size_);
   if (values.empty()) return values;
   const Matrix responses = MultiplyRows(grid, filters_);
   for (const Scale& scale : scales_) {
@@ -57,9 +70,14 @@ std::vector<float> Bank::Extract(const Matrix& grid) const {
     const auto area = static_cast<float>(scale.window * scale.window);
     for (int cell = 0; cell < kPyramidCells; ++cell) {
       if (scale.by_cell[cell].empty()) continue;
-      const Eigen::RowVectorXf peak = MaxOver(sums, side, CellArea(cell, side, side));
+      const Area pooled = CellArea(cell, side, side);
+      const Eigen::RowVectorXf peak = MaxOver(sums, side, pooled);
       for (const Wanted& wanted : scale.by_cell[cell]) {
         values[wanted.position] = peak[wanted.object] / area;
+      }
+      if (peaks == nullptr) continue;
+      for (const Wanted& wanted : scale.by_cell[cell]) {
+        (*peaks)[wanted.position] = PeakOf(sums, wanted.object, side, pooled);
       }
     }
   }

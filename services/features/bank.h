@@ -23,8 +23,9 @@ class Bank {
   Bank(const Matrix& filters, absl::Span<const uint32_t> windows,
        absl::Span<const int32_t> columns);
 
-  // One value for each column.
-  std::vector<float> Extract(const Matrix& grid) const;
+  // One value for each column. `peaks`, if given, receives where each was found: the top left
+  // patch of its window, counted in reading order.
+  std::vector<float> Extract(const Matrix& grid, std::vector<uint8_t>* peaks = nullptr) const;
 
  private:
   // A value to compute, with the object counted among those that are run.

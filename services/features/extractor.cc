@@ -28,10 +28,14 @@ absl::StatusOr<Extractor> Extractor::For(const std::shared_ptr<const Model>& mod
                                                       backbone.name(), ", ", backbone.sha256(),
                                                       ") than ", BackboneWeights().repository));
   }
+  return Reading(*model);
+}
+
+absl::StatusOr<Extractor> Extractor::Reading(const Model& model) {
   Extractor extractor;
-  for (int i = 0; i < model->manifest.features_size(); ++i) {
-    const FeatureBlock& block = model->blocks[i];
-    RETURN_IF_ERROR(extractor.Add(model->manifest.features(i), block.filters, block.columns));
+  for (int i = 0; i < model.manifest.features_size(); ++i) {
+    const FeatureBlock& block = model.blocks[i];
+    RETURN_IF_ERROR(extractor.Add(model.manifest.features(i), block.filters, block.columns));
   }
   return extractor;
 }
@@ -48,11 +52,14 @@ absl::Status Extractor::Add(const v1::FeatureSpec& spec, const Matrix& filters,
   return absl::OkStatus();
 }
 
-std::vector<std::vector<float>> Extractor::Extract(const ImageEncoding& encoding) const {
+std::vector<std::vector<float>> Extractor::Extract(const ImageEncoding& encoding,
+                                                   std::vector<std::vector<uint8_t>>* peaks) const {
   std::vector<std::vector<float>> vectors;
+  if (peaks != nullptr) peaks->assign(features_.size(), {});
   for (const Feature& feature : features_) {
     if (feature.bank) {
-      vectors.push_back(feature.bank->Extract(encoding.grid));
+      std::vector<uint8_t>* places = peaks == nullptr ? nullptr : &(*peaks)[vectors.size()];
+      vectors.push_back(feature.bank->Extract(encoding.grid, places));
     } else {
       const auto values = encoding.embedding(feature.columns);
       vectors.emplace_back(values.begin(), values.end());

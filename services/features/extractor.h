@@ -34,6 +34,9 @@ class Extractor {
   // The values that a model reads. Fails for a model that was made with another backbone.
   static absl::StatusOr<Extractor> For(const std::shared_ptr<const Model>& model);
 
+  // The same, for a model that is known to suit the backbone.
+  static absl::StatusOr<Extractor> Reading(const Model& model);
+
   // Adds a feature: the given columns, or else its whole vector. `filters` are a bank's detectors.
   absl::Status Add(const v1::FeatureSpec& spec, const Matrix& filters = {},
                    std::optional<std::vector<int32_t>> columns = std::nullopt);
@@ -42,12 +45,15 @@ class Extractor {
   std::vector<int> sizes() const {
     std::vector<int> sizes;
     sizes.reserve(features_.size());
-    for (const Feature& feature : features_) sizes.push_back(static_cast<int>(feature.columns.size()));
+    for (const Feature& feature : features_)
+      sizes.push_back(static_cast<int>(feature.columns.size()));
     return sizes;
   }
 
-  // A vector for each feature, in the order added.
-  std::vector<std::vector<float>> Extract(const ImageEncoding& encoding) const;
+  // A vector for each feature, in the order added. `peaks`, if given, receives a list for each
+  // too: Bank::Extract's, or an empty one for a feature that has no places.
+  std::vector<std::vector<float>> Extract(const ImageEncoding& encoding,
+                                          std::vector<std::vector<uint8_t>>* peaks = nullptr) const;
 
  private:
   struct Feature {

@@ -4,12 +4,29 @@
 
 #include "common/rpc.h"
 #include "common/status.h"
+#include "common/typed_labels.h"
 
 namespace tagbank {
 namespace {
 
 constexpr int kMaxTexts = 1024;
 constexpr size_t kMaxTextBytes = 1024;
+
+google::protobuf::RepeatedPtrField<v1::FeatureVector> Compute(const Model& model,
+                                                              const Extractor& extractor,
+                                                              const ImageEncoding& encoding,
+                                                              bool locate) {
+  std::vector<std::vector<uint8_t>> peaks;
+  const auto vectors = extractor.Extract(encoding, locate ? &peaks : nullptr);
+  google::protobuf::RepeatedPtrField<v1::FeatureVector> features;
+  for (int i = 0; i < std::ssize(vectors); ++i) {
+    v1::FeatureVector& feature = *features.Add();
+    feature.set_name(model.manifest.features(i).name());
+    feature.mutable_values()->Assign(vectors[i].begin(), vectors[i].end());
+    if (locate) feature.mutable_peaks()->assign(peaks[i].begin(), peaks[i].end());
+  }
+  return features;
+}
 
 }  // namespace
 
@@ -29,18 +46,20 @@ grpc::Status FeaturesService::Extract(grpc::ServerContext* context,
     RETURN_IF_ERROR(CheckImageSize(request->image()));
     ASSIGN_OR_RETURN(const auto model, models_.Get(request->model()));
     ASSIGN_OR_RETURN(const auto extractor, extractors_.Get(model));
+    Model typed;
+    if (!request->typed_labels().empty()) {
+      ASSIGN_OR_RETURN(typed, ModelOfTyped(request->typed_labels()));
+    }
+    ASSIGN_OR_RETURN(const Extractor typed_extractor, Extractor::Reading(typed));
     return OnPool(*context, [&]() -> absl::StatusOr<v1::ExtractResponse> {
       const auto cancelled = [context] { return context->IsCancelled(); };
       ASSIGN_OR_RETURN(const auto picture, EncodePicture(request->image(), backbone_, cancelled));
       v1::ExtractResponse result;
       result.set_width(picture.width);
       result.set_height(picture.height);
-      for (const std::vector<float>& values : extractor->Extract(picture.encoding)) {
-        const std::string& name = model->manifest.features(result.features_size()).name();
-        v1::FeatureVector& feature = *result.add_features();
-        feature.set_name(name);
-        feature.mutable_values()->Assign(values.begin(), values.end());
-      }
+      *result.mutable_features() = Compute(*model, *extractor, picture.encoding, request->locate());
+      *result.mutable_typed_features() =
+          Compute(typed, typed_extractor, picture.encoding, request->locate());
       return result;
     });
   });
@@ -58,10 +77,14 @@ grpc::Status FeaturesService::EmbedText(grpc::ServerContext* context,
     v1::EmbedTextResponse result;
     // One text at a time, so that a long list shares the pool with pictures.
     for (const std::string& text : request->texts()) {
-      const auto encode = [&] {
-        return OnPool(*context, [&] { return backbone_.EncodeText(text); });
-      };
-      ASSIGN_OR_RETURN(const auto embedding, texts_.GetOrMake(text, encode));
+      std::shared_ptr<const Vector> embedding = texts_.Find(text);
+      if (embedding == nullptr) {
+        // Calls that bring the same new texts queue up together, so each looks again in its turn.
+        const auto encode = [&] {
+          return texts_.GetOrMake(text, [&] { return backbone_.EncodeText(text); });
+        };
+        ASSIGN_OR_RETURN(embedding, OnPool(*context, encode));
+      }
       result.add_embeddings()->mutable_values()->Assign(embedding->begin(), embedding->end());
     }
     return result;

@@ -23,12 +23,44 @@ Json ChangeJson(const v1::RuleChange& change) {
   return json;
 }
 
+Json ObjectsJson(const google::protobuf::RepeatedPtrField<v1::ObjectContribution>& objects) {
+  Json list = Json::array();
+  for (const v1::ObjectContribution& object : objects) {
+    Json& json = list.emplace_back();
+    json["name"] = object.name();
+    json["contribution"] = object.contribution();
+    json["window"] = object.window();
+    json["region"]["left"] = object.region().left();
+    json["region"]["top"] = object.region().top();
+    json["region"]["right"] = object.region().right();
+    json["region"]["bottom"] = object.region().bottom();
+    json["absent"] = object.absent();
+  }
+  return list;
+}
+
+Json ExplanationJson(const v1::Explanation& explanation) {
+  Json json;
+  json["logit"] = explanation.logit();
+  json["baseline"] = explanation.baseline();
+  Json& features = json["features"] = Json::object();
+  for (const v1::FeatureContribution& feature : explanation.features()) {
+    features[feature.name()] = feature.contribution();
+  }
+  json["supporting"] = ObjectsJson(explanation.supporting());
+  json["opposing"] = ObjectsJson(explanation.opposing());
+  return json;
+}
+
 Json LabelJson(const v1::Label& label) {
   Json json;
   json["name"] = label.name();
   json["score"] = label.score();
   json["accepted"] = label.accepted();
   if (label.has_change()) json["change"] = ChangeJson(label.change());
+  if (label.typed()) json["typed"] = true;
+  for (const std::string& near : label.near_labels()) json["near_labels"].push_back(near);
+  if (label.has_explanation()) json["explanation"] = ExplanationJson(label.explanation());
   return json;
 }
 

@@ -1,7 +1,10 @@
 #include "services/gateway/pipeline.h"
 
+#include <algorithm>
+
 #include "common/rpc.h"
 #include "common/status.h"
+#include "common/text_head.h"
 
 namespace tagbank {
 namespace {
@@ -10,6 +13,26 @@ namespace {
 absl::Status HopStatus(std::string_view backend, const grpc::Status& hop) {
   const absl::Status status = FromGrpc(hop);
   return absl::IsInvalidArgument(status) ? status : InContext(backend, status);
+}
+
+v1::Label KnownLabel(const LabelIndex& labels, int index, const v1::ReasonResponse& verdict) {
+  v1::Label label;
+  label.set_name(labels.name(index));
+  label.set_score(verdict.scores(index));
+  label.set_accepted(verdict.accepted(index));
+  const auto change = verdict.changes().find(index);
+  if (change != verdict.changes().end()) *label.mutable_change() = change->second;
+  return label;
+}
+
+v1::Label TypedLabel(const LabelIndex& labels, const Selection::Typed& typed, float score) {
+  v1::Label label;
+  label.set_name(typed.name);
+  label.set_score(score);
+  label.set_accepted(score >= TextCalibration::Default().threshold());
+  label.set_typed(true);
+  for (const int near : typed.near) label.add_near_labels(labels.name(near));
+  return label;
 }
 
 }  // namespace
@@ -32,7 +55,38 @@ absl::StatusOr<Pipeline::Plan> Pipeline::Prepare(const v1::Settings& settings) {
   plan.model.set_digest(model->digest);
   ASSIGN_OR_RETURN(plan.labels, labels_.Get(model));
   ASSIGN_OR_RETURN(plan.selection, Selection::For(settings, plan.labels->index));
+  plan.explain = settings.explain();
   return plan;
+}
+
+absl::Status Pipeline::EmbedTyped(Plan& plan, const NewHop& new_hop) const {
+  if (plan.selection.typed().empty()) return absl::OkStatus();
+  v1::EmbedTextRequest request;
+  std::vector<int> counts;
+  for (const Selection::Typed& typed : plan.selection.typed()) {
+    const std::vector<std::string> prompts = UsualPrompts(typed.name);
+    request.mutable_texts()->Add(prompts.begin(), prompts.end());
+    counts.push_back(static_cast<int>(prompts.size()));
+  }
+  v1::EmbedTextResponse response;
+  RETURN_IF_ERROR(HopStatus("features", features_->EmbedText(new_hop().get(), request, &response)));
+  const auto fits = [](const v1::TextEmbedding& text) {
+    return text.values_size() == kEmbeddingSize;
+  };
+  if (response.embeddings_size() != request.texts_size() ||
+      !std::ranges::all_of(response.embeddings(), fits)) {
+    return absl::InternalError("the feature service's embeddings do not fit the texts");
+  }
+  int next = 0;
+  for (size_t i = 0; i < counts.size(); ++i) {
+    Matrix prompts(counts[i], kEmbeddingSize);
+    for (auto row : prompts.rowwise()) row = AsVector(response.embeddings(next++).values());
+    ASSIGN_OR_RETURN(const TextHead head, TextCalibration::Default().HeadFor(prompts));
+    v1::TypedLabel& label = *plan.typed.Add();
+    label.set_name(plan.selection.typed()[i].name);
+    label.mutable_detector()->Assign(head.detector.begin(), head.detector.end());
+  }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<v1::AnnotateResponse> Pipeline::Annotate(const Plan& plan, std::string_view image,
@@ -41,15 +95,22 @@ absl::StatusOr<v1::AnnotateResponse> Pipeline::Annotate(const Plan& plan, std::s
   v1::ExtractRequest extract;
   *extract.mutable_model() = plan.model;
   extract.set_image(image);
+  *extract.mutable_typed_labels() = plan.typed;
+  extract.set_locate(plan.explain);
   v1::ExtractResponse features;
   RETURN_IF_ERROR(HopStatus("features", features_->Extract(new_hop().get(), extract, &features)));
 
   v1::ClassifyRequest classify;
   *classify.mutable_model() = plan.model;
   classify.mutable_features()->Swap(features.mutable_features());
+  classify.mutable_typed_labels()->Swap(extract.mutable_typed_labels());
+  classify.mutable_typed_features()->Swap(features.mutable_typed_features());
   v1::ClassifyResponse scores;
   RETURN_IF_ERROR(
       HopStatus("classifier", classifier_->Classify(new_hop().get(), classify, &scores)));
+  if (scores.typed_scores_size() != std::ssize(plan.selection.typed())) {
+    return absl::InternalError("the classifier did not score the typed labels");
+  }
 
   v1::ReasonRequest reason;
   *reason.mutable_model() = plan.model;
@@ -66,15 +127,33 @@ absl::StatusOr<v1::AnnotateResponse> Pipeline::Annotate(const Plan& plan, std::s
   response.set_height(features.height());
   response.set_model(plan.model.name());
   response.set_model_digest(plan.model.digest());
-  for (const int index : plan.selection.Choose(verdict)) {
-    v1::Label& label = *response.add_labels();
-    label.set_name(labels.name(index));
-    label.set_score(verdict.scores(index));
-    label.set_accepted(verdict.accepted(index));
-    const auto change = verdict.changes().find(index);
-    if (change != verdict.changes().end()) *label.mutable_change() = change->second;
+  const std::vector<int> listed = plan.selection.Choose(verdict);
+  for (const int index : listed) {
+    const int typed = index - labels.size();
+    *response.add_labels() =
+        typed < 0 ? KnownLabel(labels, index, verdict)
+                  : TypedLabel(labels, plan.selection.typed()[typed], scores.typed_scores(typed));
+  }
+  if (plan.explain && !listed.empty()) {
+    RETURN_IF_ERROR(Explain(std::move(classify), listed, new_hop, response));
   }
   return response;
+}
+
+absl::Status Pipeline::Explain(v1::ClassifyRequest classified, const std::vector<int>& listed,
+                               const NewHop& new_hop, v1::AnnotateResponse& response) const {
+  v1::ExplainRequest request;
+  *request.mutable_classified() = std::move(classified);
+  request.mutable_labels()->Assign(listed.begin(), listed.end());
+  v1::ExplainResponse answer;
+  RETURN_IF_ERROR(HopStatus("classifier", classifier_->Explain(new_hop().get(), request, &answer)));
+  if (answer.explanations_size() != response.labels_size()) {
+    return absl::InternalError("the classifier explained other labels than those listed");
+  }
+  for (int i = 0; i < response.labels_size(); ++i) {
+    response.mutable_labels(i)->mutable_explanation()->Swap(answer.mutable_explanations(i));
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace tagbank

@@ -1,4 +1,4 @@
-// The one path from an image to its labels: Extract, Classify, Reason.
+// The one path from an image to its labels: Extract, Classify, Reason, and if asked, Explain.
 #ifndef TAGBANK_SERVICES_GATEWAY_PIPELINE_H_
 #define TAGBANK_SERVICES_GATEWAY_PIPELINE_H_
 
@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "common/model_store.h"
+#include "common/typed_labels.h"
 #include "services/gateway/selection.h"
 #include "tagbank/v1/annotator.pb.h"
 #include "tagbank/v1/classifier.grpc.pb.h"
@@ -42,15 +43,25 @@ class Pipeline {
     v1::ModelRef model;
     std::shared_ptr<const Labels> labels;
     Selection selection;
+    bool explain = false;
+    // One for each of selection.typed(), once EmbedTyped has run.
+    TypedLabels typed;
   };
 
   Pipeline(ModelStore& models, const Backends& backends);
 
   absl::StatusOr<Plan> Prepare(const v1::Settings& settings);
+  // Completes a plan for Annotate. Apart from Prepare, since new texts are slow to embed and
+  // checking settings does not need them.
+  absl::Status EmbedTyped(Plan& plan, const NewHop& new_hop) const;
   absl::StatusOr<v1::AnnotateResponse> Annotate(const Plan& plan, std::string_view image,
                                                 const NewHop& new_hop) const;
 
  private:
+  // `listed` has the position of each of the response's labels.
+  absl::Status Explain(v1::ClassifyRequest classified, const std::vector<int>& listed,
+                       const NewHop& new_hop, v1::AnnotateResponse& response) const;
+
   ModelStore& models_;
   PerModel<Labels> labels_;
   std::unique_ptr<v1::Features::Stub> features_;

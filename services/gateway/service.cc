@@ -37,7 +37,8 @@ grpc::Status GatewayService::Annotate(grpc::ServerContext* context,
                                       v1::AnnotateResponse* response) {
   return Handle(response, [&]() -> absl::StatusOr<v1::AnnotateResponse> {
     Pipeline& pipeline = *pipeline_.get();
-    ASSIGN_OR_RETURN(const Pipeline::Plan plan, pipeline.Prepare(request->settings()));
+    ASSIGN_OR_RETURN(Pipeline::Plan plan, pipeline.Prepare(request->settings()));
+    RETURN_IF_ERROR(pipeline.EmbedTyped(plan, HopsOf(*context)));
     return pipeline.Annotate(plan, request->image(), HopsOf(*context));
   });
 }
@@ -51,7 +52,8 @@ grpc::Status GatewayService::BatchAnnotate(grpc::ServerContext* context,
       return Invalid("a batch has at most ", kMaxBatchImages, " images, not ", count);
     }
     Pipeline& pipeline = *pipeline_.get();
-    ASSIGN_OR_RETURN(const Pipeline::Plan plan, pipeline.Prepare(request->settings()));
+    ASSIGN_OR_RETURN(Pipeline::Plan plan, pipeline.Prepare(request->settings()));
+    if (count > 0) RETURN_IF_ERROR(pipeline.EmbedTyped(plan, HopsOf(*context)));
     std::vector<v1::ImageResult> results(count);
     // These threads only wait for the backends.
     WorkerPool(std::min(count, batch_width_)).ParallelFor(count, [&](int i) {

@@ -122,8 +122,8 @@ def test_file_names_cannot_drive_the_terminal(tagbank, server, photos, tmp_path,
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        (["--only", "elefant"], "elephant"),
-        (["--only", os.fsdecode(b"caf\xe9")], "caf"),
+        (["--only", "cat,?!"], '"?!" has no letter or digit'),
+        (["--only", os.fsdecode(b"caf\xe9")], "is not UTF-8"),
         (["--model", "nope"], '"nope"; there are: '),
     ],
 )
@@ -159,7 +159,7 @@ def test_an_unreachable_server_fails_once(tagbank, photos):
         (["annotate", ".", "--model", ""], "--model"),
         (["annotate", ".", "--server", "no-port"], "HOST:PORT"),
         (["extract", ".", "--features", "embedding"], "--out"),
-        (["pull", "--out", "folder"], "--vocabulary"),
+        (["train", "photos"], "--out"),
         (["serve", "--threads", "0"], "--threads"),
     ],
 )

@@ -62,6 +62,11 @@ def test_four_processes_give_the_same_labels_as_one(annotate, cluster, photos):
     assert apart == annotate(*arguments, at=None, status=1)
 
 
+def test_four_processes_explain_and_take_typed_labels_as_one_does(annotate, cluster, photos):
+    arguments = ["--explain", "--only", "cat,launch pad", photos["rocket"]]
+    assert annotate(*arguments, at=cluster.address) == annotate(*arguments)
+
+
 def test_a_batch_has_a_status_for_each_image(annotator, photos):
     cat, coffee = photos["chelsea"].read_bytes(), photos["coffee"].read_bytes()
     batch = rpc.messages().BatchAnnotateRequest(images=[cat, b"text", b"", coffee])
@@ -77,7 +82,10 @@ def test_a_batch_has_a_status_for_each_image(annotator, photos):
     [
         ({"model": "nope"}, grpc.StatusCode.NOT_FOUND),
         ({"model": "../models/default"}, grpc.StatusCode.NOT_FOUND),
-        ({"only": ["elefant"]}, grpc.StatusCode.INVALID_ARGUMENT),
+        ({"only": [""]}, grpc.StatusCode.INVALID_ARGUMENT),
+        ({"only": ["x" * 257]}, grpc.StatusCode.INVALID_ARGUMENT),
+        ({"only": [f"thing {i}" for i in range(257)]}, grpc.StatusCode.INVALID_ARGUMENT),
+        ({"only": ["cat"] * 1025, "explain": True}, grpc.StatusCode.INVALID_ARGUMENT),
         ({"only": ["cat"], "all": True}, grpc.StatusCode.INVALID_ARGUMENT),
     ],
 )

@@ -51,5 +51,31 @@ TEST(BankTest, WholeAndPartialBanksMatchTheDefinition) {
   }
 }
 
+TEST(BankTest, EachPeakIsAWindowOfItsCellThatGivesTheValue) {
+  const Matrix grid = Matrix::Random(Eigen::Index{kGridSide} * kGridSide, 8);
+  const Matrix filters = Matrix::Random(3, 8);
+  const std::vector<uint32_t> windows = {1, 4, 12, 14};
+  // The first object is left out, so that positions and objects are renumbered.
+  std::vector<int32_t> columns(2 * windows.size() * kPyramidCells);
+  std::iota(columns.begin(), columns.end(), windows.size() * kPyramidCells);
+  const Bank bank(filters, windows, columns);
+  std::vector<uint8_t> peaks;
+  const std::vector<float> values = bank.Extract(grid, &peaks);
+  EXPECT_EQ(values, bank.Extract(grid));
+  ASSERT_EQ(peaks.size(), columns.size());
+  for (size_t i = 0; i < columns.size(); ++i) {
+    const BankValue value = BankValueAt(columns[i], 4);
+    const int window = static_cast<int>(windows[value.scale]);
+    const int y = peaks[i] / kGridSide;
+    const int x = peaks[i] % kGridSide;
+    const Area area = CellArea(value.cell, kGridSide + 1 - window, kGridSide + 1 - window);
+    ASSERT_TRUE(area.rows.begin <= y && y < area.rows.end);
+    ASSERT_TRUE(area.columns.begin <= x && x < area.columns.end);
+    const Vector responses = grid * filters.row(value.object).transpose();
+    const auto map = Matrix::Map(responses.data(), kGridSide, kGridSide);
+    EXPECT_NEAR(map.block(y, x, window, window).mean(), values[i], 1e-5);
+  }
+}
+
 }  // namespace
 }  // namespace tagbank

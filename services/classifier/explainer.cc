@@ -1,0 +1,127 @@
+#include "services/classifier/explainer.h"
+
+#include <algorithm>
+#include <cstdint>
+
+#include "common/status.h"
+
+namespace tagbank {
+namespace {
+
+constexpr int kListedObjects = 5;
+
+// What one of a bank's values added to a logit.
+struct Term {
+  int position;
+  int scale;
+  float amount;
+};
+
+struct ObjectTerms {
+  int object = 0;
+  float total = 0;
+  std::vector<Term> terms{};
+};
+
+// The largest term of the largest scale, where `sign` says which way is large.
+const Term& Strongest(const ObjectTerms& object, int scales, float sign) {
+  std::vector<float> by_scale(scales);
+  for (const Term& term : object.terms) by_scale[term.scale] += sign * term.amount;
+  return *std::ranges::max_element(object.terms, {}, [&](const Term& term) {
+    return std::pair(by_scale[term.scale], sign * term.amount);
+  });
+}
+
+// The backbone sees the whole picture squashed to a square, so patches are fractions of its sides.
+v1::Region RegionOf(uint8_t peak, uint32_t window) {
+  const auto fraction = [](uint32_t patches) { return static_cast<float>(patches) / kGridSide; };
+  const uint32_t x = peak % kGridSide;
+  const uint32_t y = peak / kGridSide;
+  v1::Region region;
+  region.set_left(fraction(x));
+  region.set_top(fraction(y));
+  region.set_right(fraction(x + window));
+  region.set_bottom(fraction(y + window));
+  return region;
+}
+
+absl::Status CheckPeaks(const v1::FeatureSpec& spec, const FeatureBlock& block,
+                        std::string_view peaks) {
+  if (peaks.size() != block.columns.size()) {
+    return Invalid("feature ", spec.name(), " needs a peak for each value; extract with `locate`");
+  }
+  for (size_t i = 0; i < peaks.size(); ++i) {
+    const uint32_t window = spec.windows(BankValueAt(block.columns[i], spec.windows_size()).scale);
+    const uint32_t peak = static_cast<uint8_t>(peaks[i]);
+    if (std::max(peak / kGridSide, peak % kGridSide) + window > kGridSide) {
+      return Invalid("feature ", spec.name(), " has a peak outside the picture");
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Explainer> Explainer::For(const Model& model, const FeatureViews& features,
+                                         std::vector<std::string_view> peaks) {
+  Explainer explainer;
+  explainer.model_ = &model;
+  ASSIGN_OR_RETURN(explainer.centered_, Centered(model, features));
+  peaks.resize(features.size());
+  for (int i = 0; i < std::ssize(features); ++i) {
+    const v1::FeatureSpec& spec = model.manifest.features(i);
+    if (spec.name() == kObjectBank) RETURN_IF_ERROR(CheckPeaks(spec, model.blocks[i], peaks[i]));
+  }
+  explainer.peaks_ = std::move(peaks);
+  return explainer;
+}
+
+v1::Explanation Explainer::Explain(int label) const {
+  v1::Explanation explanation;
+  float logit = model_->bias[label];
+  explanation.set_baseline(logit);
+  for (int i = 0; i < std::ssize(centered_); ++i) {
+    v1::FeatureContribution& feature = *explanation.add_features();
+    feature.set_name(model_->manifest.features(i).name());
+    feature.set_contribution(model_->blocks[i].weights.Dot(label, centered_[i]));
+    logit += feature.contribution();
+    if (feature.name() == kObjectBank) AddObjects(i, label, explanation);
+  }
+  explanation.set_logit(logit);
+  return explanation;
+}
+
+void Explainer::AddObjects(int feature, int label, v1::Explanation& explanation) const {
+  const v1::FeatureSpec& spec = model_->manifest.features(feature);
+  const FeatureBlock& block = model_->blocks[feature];
+  const Vector& centered = centered_[feature];
+  std::vector<ObjectTerms> objects;
+  block.weights.ForEach(label, [&](int position, float weight) {
+    const BankValue value = BankValueAt(block.columns[position], spec.windows_size());
+    if (objects.empty() || objects.back().object != value.object) {
+      objects.push_back({.object = value.object});
+    }
+    const float amount = weight * centered[position];
+    objects.back().total += amount;
+    objects.back().terms.push_back({.position = position, .scale = value.scale, .amount = amount});
+  });
+
+  const auto list = [&](float sign, auto& listed) {
+    std::ranges::stable_sort(objects, std::greater(),
+                             [sign](const ObjectTerms& object) { return sign * object.total; });
+    for (const ObjectTerms& object : objects) {
+      if (sign * object.total <= 0 || listed.size() == kListedObjects) break;
+      const Term& term = Strongest(object, spec.windows_size(), sign);
+      v1::ObjectContribution& entry = *listed.Add();
+      entry.set_name(spec.objects(object.object));
+      entry.set_contribution(object.total);
+      entry.set_window(spec.windows(term.scale));
+      *entry.mutable_region() = RegionOf(peaks_[feature][term.position], entry.window());
+      entry.set_absent(centered[term.position] < 0);
+    }
+  };
+  list(1, *explanation.mutable_supporting());
+  list(-1, *explanation.mutable_opposing());
+}
+
+}  // namespace tagbank

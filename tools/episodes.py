@@ -45,7 +45,7 @@ def everyday_photos(data: Path) -> list[Path]:
 
 
 def view(photo: Path, backdrop: Path | None, rng: random.Random) -> Image.Image:
-    """Another picture of the same thing: turned, cropped, recoloured, and perhaps somewhere else."""
+    """Another picture of the same thing: turned, cropped, recoloured, and perhaps elsewhere."""
     image = Image.open(photo).convert("RGB").rotate(rng.uniform(-15, 15), Image.Resampling.BICUBIC)
     width, height = (round(side * rng.uniform(0.55, 0.85)) for side in image.size)
     left = round((image.width - width) * rng.uniform(0.2, 0.8))

@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "absl/strings/strip.h"
 #include "common/label_index.h"
 #include "common/status.h"
 #include "services/training/extend/few_shot_head.h"
@@ -18,12 +19,20 @@ namespace {
 constexpr int kEnoughExamples = 3;
 // Examples whose mean cosine is above this are frames of one burst, or versions of one photo.
 constexpr float kTooAlike = 0.95F;
+// A known label is good already, and a softer correction costs it accuracy elsewhere. So its
+// margins count this many times over, which moves only the pictures that it gets wrong, and not
+// far.
+constexpr float kSharpness = 4;
+constexpr float kRelearningPliancy = 10;
 
 // The pictures, as each label's learner sees them.
 struct Lesson {
   const Examples& examples;
   const Model& base;
   Matrix damped;
+  // The examples', after ReadDenials.
+  std::vector<std::string> labels = examples.labels;
+  Truth truth = examples.truth;
 };
 
 // What a label adds to base's classifier of it, or to none.
@@ -31,6 +40,21 @@ struct Learnt {
   Vector weights;  // On z.
   float bias = 0;
 };
+
+// A data set's reader cannot know that a lone "not dog" folder speaks of a label of the model.
+void ReadDenials(const LabelIndex& index, Lesson& lesson) {
+  for (int label = 0; label < std::ssize(lesson.labels); ++label) {
+    const std::string key = LabelKey(lesson.labels[label]);
+    std::string_view rest = key;
+    if (index.Find(key) || !absl::ConsumePrefix(&rest, "not ")) continue;
+    const std::optional<int> denied = index.Find(rest);
+    if (!denied) continue;
+    const auto is_denied = [&](const std::string& name) { return index.Find(name) == denied; };
+    if (std::ranges::any_of(lesson.labels, is_denied)) continue;
+    lesson.labels[label] = index.name(*denied);
+    for (int8_t& value : lesson.truth.col(label)) value = value == kPresent ? kAbsent : kUnknown;
+  }
+}
 
 float BaseLogit(const Lesson& lesson, int label, int picture) {
   float logit = lesson.base.bias[label];
@@ -56,12 +80,12 @@ void NoteWeakExamples(const std::string& name, const Matrix& embeddings, Reporte
 
 Learnt LearnNew(const Lesson& lesson, int label, Reporter& reporter) {
   const FewShotPrior& prior = FewShotPrior::Default();
-  const auto truth = lesson.examples.truth.col(label);
+  const auto truth = lesson.truth.col(label);
   std::vector<int> present;
   for (int picture = 0; picture < truth.size(); ++picture) {
     if (truth[picture] == kPresent) present.push_back(picture);
   }
-  NoteWeakExamples(lesson.examples.labels[label],
+  NoteWeakExamples(lesson.labels[label],
                    lesson.examples.features[0](present, Eigen::placeholders::all), reporter);
   const FewShotHead head = prior.HeadFor(lesson.damped(present, Eigen::placeholders::all));
   std::vector<Verdict> verdicts;
@@ -76,7 +100,7 @@ Learnt LearnNew(const Lesson& lesson, int label, Reporter& reporter) {
 }
 
 Learnt Relearn(const Lesson& lesson, int label, int known) {
-  const Truth& truth = lesson.examples.truth;
+  const Truth& truth = lesson.truth;
   const float threshold = std::min(ThresholdOf(lesson.base.manifest.labels(known)), 0.9999F);
   const float accepted = std::log(threshold / (1 - threshold));
   std::vector<Verdict> verdicts;
@@ -86,9 +110,10 @@ Learnt Relearn(const Lesson& lesson, int label, int known) {
     const float margin = BaseLogit(lesson, known, picture) - accepted;
     // Whoever files a picture under "my dog" does not mean that it shows no dog.
     if (!present && margin >= 0 && truth.row(picture).maxCoeff() == kPresent) continue;
-    verdicts.push_back({picture, present, margin});
+    verdicts.push_back({picture, present, kSharpness * margin});
   }
-  return {.weights = Correction(lesson.damped, verdicts, FewShotPrior::Default().pliancy())};
+  const float pliancy = kSharpness * kSharpness * kRelearningPliancy;
+  return {.weights = Correction(lesson.damped, verdicts, pliancy) / kSharpness};
 }
 
 // A model without labels that reads the whole embedding, and base's other features as base does.
@@ -158,17 +183,16 @@ absl::StatusOr<Model> LearnFewShot(const Examples& examples, const Model& base,
   }
   ASSIGN_OR_RETURN(const LabelIndex index, LabelIndex::Of(base.manifest));
   const FewShotPrior& prior = FewShotPrior::Default();
-  const Lesson lesson = {
-      .examples = examples, .base = base, .damped = prior.Damp(examples.features[0])};
+  Lesson lesson = {.examples = examples, .base = base, .damped = prior.Damp(examples.features[0])};
+  ReadDenials(index, lesson);
   const auto is_known = [&](const std::string& name) { return index.Find(name).has_value(); };
-  Model model = EmptyModel(base, std::ranges::any_of(examples.labels, is_known));
+  Model model = EmptyModel(base, std::ranges::any_of(lesson.labels, is_known));
 
-  reporter.Begin("learning", "labels", std::ssize(examples.labels));
-  for (int label = 0; label < std::ssize(examples.labels); ++label, reporter.Advance()) {
-    const std::string& name = examples.labels[label];
+  for (int label = 0; label < std::ssize(lesson.labels); ++label) {
+    const std::string& name = lesson.labels[label];
     const std::optional<int> known = index.Find(name);
-    const int count = CountOf(examples.truth, label, kPresent);
-    if (count == 0 && (!known || CountOf(examples.truth, label, kAbsent) == 0)) {
+    const int count = CountOf(lesson.truth, label, kPresent);
+    if (count == 0 && (!known || CountOf(lesson.truth, label, kAbsent) == 0)) {
       reporter.Note(absl::StrCat("left out: \"", name, "\" has no readable example"));
       continue;
     }

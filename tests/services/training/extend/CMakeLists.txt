@@ -1,0 +1,1 @@
+tagbank_test(extend_test SOURCES extend_test.cc DEPS extend)

@@ -14,6 +14,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 
 namespace tagbank {
@@ -156,6 +158,21 @@ std::string Describe(const YamlNode& node) {
   return node.text.size() > 60 ? "a long text" : absl::StrCat("\"", node.text, "\"");
 }
 
+// The parser's words for these two slips name neither, and often point at another line.
+absl::Status ExplainFailure(std::string_view yaml, const YAML::Exception& error) {
+  int number = 0;
+  for (const std::string_view line : absl::StrSplit(yaml, '\n')) {
+    if (++number > error.mark.line + 2) break;
+    if (line.starts_with("```")) return InvalidAt(number, "remove the Markdown fence, ```");
+    const std::string_view content = absl::StripLeadingAsciiWhitespace(line);
+    if (!content.empty() && !content.starts_with('#') &&
+        line.find('\t') < line.size() - content.size()) {
+      return InvalidAt(number, "YAML is indented with spaces, not tabs");
+    }
+  }
+  return InvalidAt(error.mark.line + 1, error.msg);
+}
+
 }  // namespace
 
 const YamlNode* YamlNode::Find(std::string_view key) const {
@@ -168,9 +185,15 @@ absl::StatusOr<YamlNode> ParseYaml(std::string_view yaml) {
     return Invalid("the file has ", yaml.size(), " bytes; the limit is ", kMaxYamlBytes >> 20,
                    " MiB");
   }
-  std::istringstream stream{std::string(yaml)};
+  // The parser knows neither a lone carriage return nor a no-break space. It does decode UTF-16,
+  // whose bytes must stay as they are.
+  const std::string text =
+      absl::StrContains(yaml, '\0')
+          ? std::string(yaml)
+          : absl::StrReplaceAll(yaml, {{"\r\n", "\n"}, {"\r", "\n"}, {kNoBreakSpace, " "}});
+  std::istringstream stream(text);
   // The parser counts positions from after a byte order mark.
-  TreeBuilder builder(absl::StripPrefix(yaml, "\xEF\xBB\xBF"));
+  TreeBuilder builder(absl::StripPrefix(text, "\xEF\xBB\xBF"));
   try {
     YAML::Parser parser(stream);
     // Not a loop to the end: the parser reads a stray comma as endless empty documents.
@@ -181,7 +204,7 @@ absl::StatusOr<YamlNode> ParseYaml(std::string_view yaml) {
   } catch (const YAML::DeepRecursion& error) {
     return InvalidAt(error.mark.line + 1, "nested too deeply");
   } catch (const YAML::Exception& error) {
-    return InvalidAt(error.mark.line + 1, error.msg);
+    return ExplainFailure(text, error);
   }
   return builder.TakeRoot();
 }

@@ -16,6 +16,9 @@ namespace tagbank {
 
 inline constexpr size_t kMaxYamlBytes = 4 << 20;
 
+// Text copied from a web page has these in place of spaces.
+inline constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+
 struct YamlNode {
   enum class Kind : uint8_t { kEmpty, kText, kList, kMap };
 
@@ -33,7 +36,7 @@ struct YamlNode {
   const YamlNode* Find(std::string_view key) const;
 };
 
-// Reads one document. Aliases are expanded, up to a limit.
+// Reads one document. Aliases are expanded, up to a limit. A no-break space is a space.
 absl::StatusOr<YamlNode> ParseYaml(std::string_view yaml);
 
 // Checks that `node` is empty, or a map with no keys but `known`.

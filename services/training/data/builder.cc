@@ -4,8 +4,10 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_replace.h"
 #include "common/label_index.h"
 #include "common/status.h"
+#include "common/yaml.h"
 #include "services/training/data/text.h"
 
 namespace tagbank {
@@ -29,13 +31,13 @@ absl::StatusOr<int> DatasetBuilder::AddLabel(std::string_view name) {
   const std::string key = name.size() <= kMaxLabelBytes ? LabelKey(name) : "";
   if (key.empty() || std::ranges::any_of(name, absl::ascii_iscntrl)) {
     return Invalid(Quoted(name), " is no label: expected a word or a phrase of at most ",
-                   kMaxLabelBytes, " bytes, on one line");
+                   kMaxLabelBytes, " bytes, with no tab, line break or other control character");
   }
   const auto [entry, is_new] = labels_by_key_.try_emplace(key, dataset_.labels.size());
   const int label = entry->second;
   labels_by_spelling_.emplace(name, label);
   if (is_new) {
-    dataset_.labels.emplace_back(name);
+    dataset_.labels.push_back(absl::StrReplaceAll(name, {{kNoBreakSpace, " "}}));
     RETURN_IF_ERROR(CheckLimits());
   } else {
     Tally("spellings merged", absl::StrCat(Quoted(name), " into ", Quoted(dataset_.labels[label])));

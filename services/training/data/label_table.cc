@@ -1,11 +1,13 @@
-// CSV files. A first pass learns what each column holds, and a second reads the rows, so that the
-// cells are never all in memory.
+// CSV files. They are read three times, so that the cells are never all in memory: to find the
+// images, to learn what the other columns hold, and to take the labels.
 #include <algorithm>
 #include <array>
 #include <optional>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "common/label_index.h"
@@ -44,13 +46,15 @@ Cell Classify(std::string_view text) {
       {"n/a", kUnsure},    {"#n/a", kUnsure}, {"nan", kUnsure}, {"null", kUnsure},
       {"unknown", kUnsure}};
   if (text.empty()) return kBlank;
-  // 1.0 and 0,00 are what a column of numbers looks like after pandas or a spreadsheet.
-  if (const size_t end = text.find_last_not_of('0');
-      end != std::string_view::npos && end > 0 && (text[end] == '.' || text[end] == ',')) {
-    text = text.substr(0, end);
+  if (const auto found = words.find(absl::AsciiStrToLower(text)); found != words.end()) {
+    return found->second;
   }
-  const auto found = words.find(absl::AsciiStrToLower(text));
-  return found == words.end() ? kOther : found->second;
+  // Such as 1.0, 0,00 and 1.0E+00, from pandas or a spreadsheet.
+  double number = 0;
+  if (!absl::SimpleAtod(absl::StrReplaceAll(text, {{",", "."}}), &number)) return kOther;
+  if (number == 1) return kYes;
+  if (number == 0) return kNo;
+  return number == -1 ? kMinusOne : kOther;
 }
 
 bool NamesPicture(std::string_view cell) {
@@ -86,7 +90,11 @@ class TableReader {
 
   absl::Status Read(std::string_view bytes) {
     RETURN_IF_ERROR(ForEachCsvRow(bytes, [&](const CsvRow& row) { return Survey(row); }));
-    RETURN_IF_ERROR(ChooseColumns());
+    RETURN_IF_ERROR(ChooseImageColumn());
+    RETURN_IF_ERROR(ForEachCsvRow(bytes, [&](const CsvRow& row) {
+      return IsData(row) && !IsRemark(row) ? CountCells(row) : absl::OkStatus();
+    }));
+    RETURN_IF_ERROR(ChooseLabelColumns());
     return ForEachCsvRow(
         bytes, [&](const CsvRow& row) { return IsData(row) ? ReadRow(row) : absl::OkStatus(); });
   }
@@ -110,12 +118,20 @@ class TableReader {
       header_is_settled_ = true;
     }
     if (!IsData(row)) return absl::OkStatus();
+    ++rows_;
+    for (size_t i = 0; i < std::min(row.cells.size(), columns_.size()); ++i) {
+      if (NamesPicture(row.cells[i])) ++columns_[i].pictures;
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status CountCells(const CsvRow& row) {
     if (row.cells.size() > columns_.size()) {
       return Invalid(Quoted(row.cells.back()), " is under no column of the header on line ",
                      header_.line, "; join labels with \"|\", and quote a cell that holds the ",
                      "separator");
     }
-    ++rows_;
+    ++image_rows_;
     for (size_t i = 0; i < row.cells.size(); ++i) {
       Column& column = columns_[i];
       const Cell kind = Classify(row.cells[i]);
@@ -123,7 +139,6 @@ class TableReader {
         column.other = row.cells[i];
         column.other_line = row.line;
       }
-      if (kind == kOther && NamesPicture(row.cells[i])) ++column.pictures;
     }
     return absl::OkStatus();
   }
@@ -131,6 +146,13 @@ class TableReader {
   // Files that were joined repeat the header.
   bool IsData(const CsvRow& row) const {
     return row.line > header_.line && row.cells != header_.cells;
+  }
+
+  // A row of totals or units, or a footnote.
+  bool IsRemark(const CsvRow& row) const {
+    const std::string_view name = row.Cell(image_column_);
+    return name.empty() || (columns_[image_column_].pictures * 2 >= rows_ && !NamesPicture(name) &&
+                            !IsFile(folder_ / PortablePath(name)));
   }
 
   std::optional<size_t> FindColumn(absl::Span<const std::string_view> names) const {
@@ -141,14 +163,17 @@ class TableReader {
     return std::nullopt;
   }
 
-  absl::Status ChooseColumns() {
+  absl::Status ChooseImageColumn() {
     if (!header_is_settled_) return Invalid("no column is named \"image\" or holds picture names");
     if (rows_ == 0) return Invalid("the table has a header, but no rows");
     const std::optional<size_t> named = FindColumn(kImageNames);
     const auto fullest = std::ranges::max_element(columns_, {}, &Column::pictures);
     const bool by_name = named && (columns_[*named].pictures > 0 || fullest->pictures == 0);
     image_column_ = by_name ? *named : fullest - columns_.begin();
+    return RequireOneColumnNamed(image_column_);
+  }
 
+  absl::Status ChooseLabelColumns() {
     std::vector<size_t> flags;
     std::vector<size_t> texts;
     for (size_t i = 0; i < columns_.size(); ++i) {
@@ -179,7 +204,7 @@ class TableReader {
         builder_.Tally("columns not read as labels", Quoted(columns_[i].name));
       }
     }
-    return RequireOneColumnNamed(image_column_);
+    return absl::OkStatus();
   }
 
   absl::Status RequireOneColumnNamed(size_t index) const {
@@ -213,7 +238,7 @@ class TableReader {
       // table would have written it here too.
       const bool only_yes = counts[kNo] + counts[kMinusOne] == 0 && !cross_is_no;
       const bool blank_is_no = only_yes && (counts[kYes] == 0 || !(has_no || has_minus_one));
-      if (column.Flags() + counts[kUnsure] < rows_) {
+      if (column.Flags() + counts[kUnsure] < image_rows_) {
         builder_.Tally(blank_is_no ? "blank means absent, as there are only ticks, in"
                                    : "blank means unknown, as absence is written out, in",
                        Quoted(column.name));
@@ -231,18 +256,19 @@ class TableReader {
 
   absl::Status ReadRow(const CsvRow& row) {
     const std::string_view name = row.Cell(image_column_);
-    if (name.empty()) return Invalid("the row names no image");
+    // These may be more labels for the image above, whose cell was merged with this one.
+    if (name.empty() && list_column_ && !row.Cell(*list_column_).empty()) {
+      return Invalid("the row names no image");
+    }
+    if (IsRemark(row)) {
+      builder_.Tally("rows that name no picture, left out", absl::StrCat("line ", row.line));
+      return absl::OkStatus();
+    }
     if (absl::StrContains(name, "://") || name.substr(1, 2) == ":\\" || name.substr(1, 2) == ":/") {
       return Invalid(Quoted(name), " is not on this computer; give paths relative to the CSV file");
     }
     const bool literal = !absl::StrContains(name, '\\') || IsFile(folder_ / name);
     const fs::path path = folder_ / (literal ? fs::path(name) : PortablePath(name));
-    // Totals and remarks.
-    if (columns_[image_column_].pictures * 2 >= rows_ && !NamesPicture(name) && !IsFile(path)) {
-      builder_.Tally("rows that name no picture, left out",
-                     absl::StrCat(Quoted(name), " on line ", row.line));
-      return absl::OkStatus();
-    }
     ASSIGN_OR_RETURN(const int image, builder_.AddImage(path));
     if (list_column_) return ReadList(image, row.Cell(*list_column_));
     for (const size_t index : label_columns_) {
@@ -277,6 +303,7 @@ class TableReader {
   CsvRow header_;
   bool header_is_settled_ = false;
   int64_t rows_ = 0;
+  int64_t image_rows_ = 0;  // Without remarks.
   std::vector<Column> columns_;
   size_t image_column_ = 0;
   // The labels are in the one or in the others.

@@ -16,7 +16,9 @@ namespace tagbank {
 absl::StatusOr<std::string_view> Utf8Text(std::string_view bytes) {
   const char* end = nullptr;
   if (!bytes.empty() && g_utf8_validate_len(bytes.data(), bytes.size(), &end) == 0) {
-    return InvalidAt(static_cast<int>(std::count(bytes.data(), end, '\n')) + 1,
+    const int line = static_cast<int>(std::count(bytes.data(), end, '\n')) + 1;
+    if (*end == '\0') return InvalidAt(line, "a null byte; the file is damaged, or is UTF-16");
+    return InvalidAt(line,
                      "the text is not UTF-8, but perhaps UTF-16 or Windows-1252; save it as UTF-8 "
                      "(in Excel, \"CSV UTF-8\")");
   }
@@ -24,7 +26,6 @@ absl::StatusOr<std::string_view> Utf8Text(std::string_view bytes) {
 }
 
 std::string_view Trim(std::string_view text) {
-  constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
   do {
     text = absl::StripAsciiWhitespace(text);
   } while (absl::ConsumePrefix(&text, kNoBreakSpace) || absl::ConsumeSuffix(&text, kNoBreakSpace));

@@ -76,6 +76,7 @@ class YoloReader {
   absl::Status ReadSettings(const fs::path& file) {
     ASSIGN_OR_RETURN(const YamlNode root, ReadYaml(file));
     const YamlNode* names = root.Find("names");
+    if (root.kind == Kind::kEmpty) return Invalid("the file is empty");
     if (names == nullptr) {
       if (root.kind != Kind::kMap || root.Find("labels") != nullptr) return WordsAreNotData();
       return Invalid("expected YOLO's data.yaml, but found no \"names:\"");

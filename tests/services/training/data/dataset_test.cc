@@ -157,7 +157,7 @@ TEST_F(DatasetTest, ListsOfLabels) {
   EXPECT_EQ(Table("Photos;2024\nID;Tags;File Name\n1;cat;x\\a.jpg\n2; Dog | CAT ;./x/a.jpg\n"
                   "ID;Tags;File Name\n;2;Total\n"),
             "cat,Dog x/a.jpg=11");
-  EXPECT_THAT(notes_, Contains(HasSubstr("\"Total\" on line 6")));
+  EXPECT_THAT(notes_, Contains(HasSubstr("left out: line 6")));
   EXPECT_EQ(Table(absl::StrCat("Bild,Rasse\n", (root_ / "a.jpg").string(), ",pug")), "pug a.jpg=1");
   EXPECT_EQ(Table("image,labels\na.jpg,cat\na.jpg,!cat\n"), "cat a.jpg=1");
   EXPECT_THAT(notes_, ElementsAre(HasSubstr("both present and absent")));
@@ -167,6 +167,8 @@ TEST_F(DatasetTest, ColumnsOfFlags) {
   EXPECT_EQ(Table("id,image,width,cat,tag\n0,a.jpg,64,TRUE,0.0\n1,b.jpg,48,?,yes\n"),
             "cat,tag a.jpg=10 b.jpg=?1");
   EXPECT_THAT(notes_, ElementsAre(HasSubstr("not read as labels: \"id\" and 1 more")));
+  EXPECT_EQ(Table("image;hot\u00A0dog\na.jpg;1,0E+00\nb.jpg;0,0\nTotal;7\n"),
+            "hot dog a.jpg=1 b.jpg=0");
   EXPECT_EQ(Table("image,cat\na.jpg,1\nb.jpg,-1\n"), "cat a.jpg=1 b.jpg=0");
   EXPECT_EQ(Table("image,cat\na.jpg,0\nb.jpg,-1\n"), "cat a.jpg=0 b.jpg=?");
   EXPECT_EQ(Table("image,cat\na.jpg,✓\nb.jpg,x\n"), "cat a.jpg=1 b.jpg=0");
@@ -278,6 +280,7 @@ TEST_F(DatasetTest, YoloLayouts) {
   EXPECT_THAT(notes_, Contains(HasSubstr("background: \"b.jpg\"")));
   EXPECT_EQ(ReadText("data.yaml", "path: /gone\ntrain: [list.txt]\nnames: {0: no, 1: dog}"),
             expected);
+  EXPECT_EQ(ReadText("data.yaml", "train:\u00A0list.txt\rnames:\r - no\r - dog\r"), expected);
   Put("data.yaml", "train: ../train/images\nval: ../valid/images\ntest:\nnc: 2\nnames: [no, dog]");
   EXPECT_EQ(Read(), expected);
   EXPECT_EQ(Read("", Purpose::kEvaluation), "no,dog valid/images/c.jpg=10");
@@ -291,6 +294,8 @@ TEST_F(DatasetTest, BadYolo) {
   EXPECT_THAT(with("val: images\nnames: [a]"), HasSubstr("\"train:\""));
   EXPECT_THAT(with("train: images"), HasSubstr("no \"names:\""));
   EXPECT_THAT(with("nc: 2\nnames: [a]"), HasSubstr("line 1: \"nc\" is \"2\""));
+  EXPECT_THAT(with("names:\n\t0: a\n\t1: b"), HasSubstr("line 2: YAML is indented with spaces"));
+  EXPECT_THAT(with("```yaml\nnames: [a]\n```"), HasSubstr("line 1: remove the Markdown fence"));
   EXPECT_THAT(with("names: {a: 0}"), HasSubstr("no class number"));
   Put("labels/a.txt", "\n1 0 0 1 1");
   EXPECT_THAT(with("names: [a]"), HasSubstr("a.txt: line 2: class 1 is not among the 1 names"));

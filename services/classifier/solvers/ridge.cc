@@ -40,13 +40,15 @@ float Dot(const Array& a, const Array& b) { return (a * b).sum(); }
 // Some labels, each with a problem for every fold and a last one over all images.
 class LabelGroup {
  public:
-  LabelGroup(const LinearProblem& problem, const LinearKernel& kernel, Loss loss, int first, int count)
+  LabelGroup(const LinearProblem& problem, const WeightSpace& space, Loss loss, int first,
+             int count)
       : problem_(problem),
+        space_(space),
         loss_(loss),
         first_(first),
         count_(count),
         stride_(problem.fold_count + 1),
-        batch_(kernel, loss, Targets()) {}
+        batch_(space, loss, Targets()) {}
 
   void Fit(LinearFit& fit) {
     // Strengths are in units of an example's squared length. Pretrained features do best near
@@ -59,7 +61,7 @@ class LabelGroup {
     std::vector<int> open(count_);
     std::iota(open.begin(), open.end(), 0);
     std::vector<float> best(count_, std::numeric_limits<float>::infinity());
-    Matrix mixes(count_, problem_.features.rows());
+    Matrix chosen(count_, space_.size());
     for (const float relative : kPath) {
       Solve(open, relative * unit);
       const float doubt = 4 * std::pow(std::log10(relative / kUsual), 2.0F);
@@ -69,14 +71,14 @@ class LabelGroup {
         if (cost >= best[label]) return true;
         best[label] = cost;
         const int whole = (label * stride_) + problem_.fold_count;
-        mixes.row(label) = batch_.mix(whole);
+        chosen.row(label) = batch_.coordinates(whole);
         fit.bias[first_ + label] = batch_.bias(whole);
         fit.out_of_fold.col(first_ + label) = decisions;
         fit.penalties[first_ + label] = relative * unit / TargetsOf(label).abs().sum();
         return false;
       });
     }
-    fit.weights.middleRows(first_, count_) = Multiply(mixes, problem_.features);
+    fit.weights.middleRows(first_, count_) = space_.ToWeights(chosen);
     for (int label = 0; label < count_; ++label) problem_.label_done();
   }
 
@@ -89,7 +91,8 @@ class LabelGroup {
   Matrix Targets() const {
     Matrix targets(count_ * stride_, problem_.truth.rows());
     for (int label = 0; label < count_; ++label) {
-      targets.middleRows(label * stride_, stride_).rowwise() = TargetsOf(label).matrix().transpose();
+      targets.middleRows(label * stride_, stride_).rowwise() =
+          TargetsOf(label).matrix().transpose();
       for (int image = 0; image < targets.cols(); ++image) {
         targets((label * stride_) + problem_.folds[image], image) = 0;
       }
@@ -118,6 +121,7 @@ class LabelGroup {
   }
 
   const LinearProblem& problem_;
+  const WeightSpace& space_;
   Loss loss_;
   int first_;
   int count_;
@@ -127,55 +131,65 @@ class LabelGroup {
 
 }  // namespace
 
-LinearKernel::LinearKernel(const Matrix& features, WorkerPool& pool) : features_(features) {
+WeightSpace::WeightSpace(const Matrix& features, WorkerPool& pool) : features_(features) {
   const Eigen::Index size = features.rows();
-  if (size > 2 * features.cols()) return;
+  if (size > features.cols()) return;
   constexpr Eigen::Index kBand = 192;
   gram_.resize(size, size);
   pool.ParallelFor(static_cast<int>((size + kBand - 1) / kBand), [&](int band) {
     const Eigen::Index first = band * kBand;
     const Eigen::Index rows = std::min(kBand, size - first);
-    const Matrix part = MultiplyRows(features.middleRows(first, rows), features.topRows(first + rows));
+    const Matrix part =
+        MultiplyRows(features.middleRows(first, rows), features.topRows(first + rows));
     gram_.block(first, 0, rows, first + rows) = part;
     gram_.block(0, first, first, rows) = part.leftCols(first).transpose();
   });
 }
 
-Matrix LinearKernel::Apply(const Matrix& mixes) const {
-  if (gram_.size() > 0) return Multiply(mixes, gram_);
-  return MultiplyRows(Multiply(mixes, features_), features_);
+Matrix WeightSpace::FromShares(const Matrix& shares) const {
+  return this->shares() ? shares : Multiply(shares, features_);
 }
 
-// What conjugate gradients carry from step to step. `mapped` is a vector times K.
+Matrix WeightSpace::ToWeights(const Matrix& coordinates) const {
+  return shares() ? Multiply(coordinates, features_) : coordinates;
+}
+
+Matrix WeightSpace::Values(const Matrix& coordinates) const {
+  return shares() ? Multiply(coordinates, gram_) : MultiplyRows(coordinates, features_);
+}
+
+// What conjugate gradients carry from step to step. A vector's `mapped` form is its Values.
 struct RidgeBatch::Search {
   Array direction;
   Array mapped_direction;
-  Array mapped_gradient;
+  Array gradient;
   float gradient_square = 0;
 };
 
-RidgeBatch::RidgeBatch(const LinearKernel& kernel, Loss loss, Matrix targets)
-    : kernel_(kernel),
+RidgeBatch::RidgeBatch(const WeightSpace& space, Loss loss, Matrix targets)
+    : space_(space),
       loss_(loss),
       targets_(std::move(targets)),
-      mixes_(Matrix::Zero(targets_.rows(), targets_.cols())),
-      values_(mixes_),
+      coordinates_(Matrix::Zero(targets_.rows(), space.size())),
+      values_(Matrix::Zero(targets_.rows(), targets_.cols())),
       biases_(Vector::Zero(targets_.rows())) {
-  const Array none = Array::Zero(targets_.cols());
-  for (int row = 0; row < targets_.rows(); ++row) LineSearch(row, 1, none, none);
+  for (int row = 0; row < targets_.rows(); ++row) {
+    LineSearch(row, 1, coordinates_.row(row),
+               values_.row(row));  // No direction: it fits the bias alone.
+  }
 }
 
 void RidgeBatch::Solve(std::vector<int> rows, float strength, float tolerance) {
   constexpr int kMaxSteps = 500;
   std::vector<Search> searches(targets_.rows());
   for (int step = 0; step < kMaxSteps && !rows.empty(); ++step) {
-    Matrix gradients(rows.size(), targets_.cols());
-    for (int i = 0; i < gradients.rows(); ++i) {
-      const int row = rows[i];
-      gradients.row(i) = SlopesAt(loss_, targets_.row(row), Decisions(row)).first.matrix();
-      gradients.row(i) += strength * mixes_.row(row);
+    Matrix slopes(rows.size(), targets_.cols());
+    for (int i = 0; i < slopes.rows(); ++i) {
+      slopes.row(i) = SlopesAt(loss_, targets_.row(rows[i]), Decisions(rows[i])).first.matrix();
     }
-    const Matrix mapped = kernel_.Apply(gradients);
+    const Matrix gradients =
+        space_.FromShares(slopes) + strength * coordinates_(rows, Eigen::placeholders::all);
+    const Matrix mapped = space_.Values(gradients);
     int i = 0;
     std::erase_if(rows, [&](int row) {
       const int at = i++;
@@ -186,24 +200,27 @@ void RidgeBatch::Solve(std::vector<int> rows, float strength, float tolerance) {
 
 bool RidgeBatch::Step(int row, float strength, float tolerance, const Array& gradient,
                       const Array& mapped, Search& search) {
-  const float square = Dot(gradient, mapped);
-  const float weight_square = mixes_.row(row).dot(values_.row(row));
-  if (square <= std::max(std::pow(tolerance * strength, 2.0F) * weight_square, 1e-10F)) return false;
+  const float square = space_.Dot(gradient, gradient, mapped);
+  const float weight_square =
+      space_.Dot(coordinates_.row(row), coordinates_.row(row), values_.row(row));
+  if (square <= std::max(std::pow(tolerance * strength, 2.0F) * weight_square, 1e-10F))
+    return false;
 
   if (search.gradient_square == 0) {
     search.direction = -gradient;
     search.mapped_direction = -mapped;
-  } else {  // Polak and Ribiere's share of the last direction, which restarts when it turns negative.
-    const float share =
-        std::max(0.0F, (square - Dot(gradient, search.mapped_gradient)) / search.gradient_square);
+  } else {  // Polak and Ribiere's share of the last direction, which restarts when it turns
+            // negative.
+    const float share = std::max(
+        0.0F, (square - space_.Dot(search.gradient, gradient, mapped)) / search.gradient_square);
     search.direction = share * search.direction - gradient;
     search.mapped_direction = share * search.mapped_direction - mapped;
   }
-  search.mapped_gradient = mapped;
+  search.gradient = gradient;
   search.gradient_square = square;
 
   const float step = LineSearch(row, strength, search.direction, search.mapped_direction);
-  mixes_.row(row) += step * search.direction.matrix();
+  coordinates_.row(row) += step * search.direction.matrix();
   values_.row(row) += step * search.mapped_direction.matrix();
   return step != 0;
 }
@@ -212,8 +229,8 @@ bool RidgeBatch::Step(int row, float strength, float tolerance, const Array& gra
 float RidgeBatch::LineSearch(int row, float strength, const Array& direction, const Array& mapped) {
   const Array targets = targets_.row(row);
   const Array values = values_.row(row);
-  const float linear = strength * Dot(direction, values);
-  const float quadratic = strength * Dot(direction, mapped);
+  const float linear = strength * space_.Dot(direction, coordinates_.row(row), values);
+  const float quadratic = strength * space_.Dot(direction, direction, mapped);
   struct Point {
     Eigen::Vector2d at;  // The step and the bias.
     Eigen::Vector2d gradient{};
@@ -221,7 +238,8 @@ float RidgeBatch::LineSearch(int row, float strength, const Array& direction, co
   };
   const auto measure = [&](const Eigen::Vector2d& at) {
     const auto step = static_cast<float>(at[0]);
-    const Slopes slopes = SlopesAt(loss_, targets, values + step * mapped + static_cast<float>(at[1]));
+    const Slopes slopes =
+        SlopesAt(loss_, targets, values + step * mapped + static_cast<float>(at[1]));
     const float mixed = Dot(slopes.second, mapped);
     Point point = {.at = at};
     point.gradient << Dot(slopes.first, mapped) + linear + (step * quadratic), slopes.first.sum();
@@ -237,7 +255,8 @@ float RidgeBatch::LineSearch(int row, float strength, const Array& direction, co
     const double gain = -move.dot(point.gradient);
     if (iteration == 0) first_gain = gain;
     if (!(gain > 1e-4 * first_gain) || gain < 1e-12) break;
-    // The objective is convex, so a move has not gone far wrong while the slope at its end is small.
+    // The objective is convex, so a move has not gone far wrong while the slope at its end is
+    // small.
     Point next = measure(point.at + move);
     for (int halving = 0; halving < 20 && next.gradient.dot(move) > -0.5 * point.gradient.dot(move);
          ++halving) {
@@ -256,7 +275,7 @@ LinearFit FitRidge(Loss loss, const LinearProblem& problem) {
                    .bias = Vector(labels),
                    .out_of_fold = Matrix(problem.truth.rows(), labels),
                    .penalties = std::vector<float>(labels)};
-  const LinearKernel kernel(problem.features, problem.pool);
+  const WeightSpace space(problem.features, problem.pool);
   // Enough labels in a group for its products to run at full speed, and few enough to stay small.
   constexpr int kLargestGroup = 24;
   const int threads = problem.pool.size();
@@ -264,7 +283,7 @@ LinearFit FitRidge(Loss loss, const LinearProblem& problem) {
   const int groups = std::min(labels, rounds * threads);
   problem.pool.ParallelFor(groups, [&](int group) {
     const int first = group * labels / groups;
-    LabelGroup(problem, kernel, loss, first, ((group + 1) * labels / groups) - first).Fit(fit);
+    LabelGroup(problem, space, loss, first, ((group + 1) * labels / groups) - first).Fit(fit);
   });
   return fit;
 }

@@ -2,10 +2,7 @@
 //
 //   mean loss(y, x . w + b) + lambda |w|^2 / 2,     y = -1 or 1, b unpenalised.
 //
-// The solution is a mix of the examples, w = X'a, so the features enter only through the kernel
-// K = X X'. That makes the cost independent of their number once K is known. Conjugate gradients
-// run on a, in the inner product that K gives, for many labels and folds at once: a step is one
-// matrix product.
+// Conjugate gradients run for many labels and folds at once, so that a step is a matrix product.
 #ifndef TAGBANK_SERVICES_CLASSIFIER_SOLVERS_RIDGE_H_
 #define TAGBANK_SERVICES_CLASSIFIER_SOLVERS_RIDGE_H_
 
@@ -20,16 +17,28 @@ enum class Loss : uint8_t {
   kSquaredHinge,  // max(0, 1 - y f)^2
 };
 
-// Multiplies by K = X X': through K itself where that is cheaper, and else through X.
-class LinearKernel {
+// The coordinates in which weights are sought, as rows. With more features than examples, they are
+// the examples' shares a of w = X'a, and the features enter only through the Gram matrix X X', so
+// their number no longer matters. Otherwise they are w itself.
+class WeightSpace {
  public:
-  // `features` must outlive the kernel.
-  LinearKernel(const Matrix& features, WorkerPool& pool);
+  // `features` must outlive the space.
+  WeightSpace(const Matrix& features, WorkerPool& pool);
 
-  // Each row of `mixes`, times K.
-  Matrix Apply(const Matrix& mixes) const;
+  Eigen::Index size() const { return shares() ? features_.rows() : features_.cols(); }
+  // The coordinates of X'a, for each row a.
+  Matrix FromShares(const Matrix& shares) const;
+  Matrix ToWeights(const Matrix& coordinates) const;
+  // X w, for each row of coordinates.
+  Matrix Values(const Matrix& coordinates) const;
+  // The dot product of two weight vectors, given the second one's Values too.
+  float Dot(const Eigen::ArrayXf& a, const Eigen::ArrayXf& b, const Eigen::ArrayXf& values) const {
+    return (a * (shares() ? values : b)).sum();
+  }
 
  private:
+  bool shares() const { return gram_.size() > 0; }
+
   const Matrix& features_;
   Matrix gram_;
 };
@@ -39,14 +48,14 @@ class LinearKernel {
 class RidgeBatch {
  public:
   // A target is 1 or -1, or 0 for an example that the problem leaves out.
-  RidgeBatch(const LinearKernel& kernel, Loss loss, Matrix targets);
+  RidgeBatch(const WeightSpace& space, Loss loss, Matrix targets);
 
   // Solves the problems `rows` for: sum of losses + strength |w|^2 / 2. Ends when the gradient's
-  // length is within `tolerance` times strength |w|, which bounds the relative error of w by as much.
+  // length is within `tolerance` times strength |w|, which bounds the relative error of w by as
+  // much.
   void Solve(std::vector<int> rows, float strength, float tolerance);
 
-  // The examples' shares a of a problem's weights.
-  auto mix(int row) const { return mixes_.row(row); }
+  auto coordinates(int row) const { return coordinates_.row(row); }
   float bias(int row) const { return biases_[row]; }
   // The decision values of all examples, also of those left out.
   Eigen::RowVectorXf Decisions(int row) const { return values_.row(row).array() + biases_[row]; }
@@ -61,11 +70,11 @@ class RidgeBatch {
   float LineSearch(int row, float strength, const Eigen::ArrayXf& direction,
                    const Eigen::ArrayXf& mapped);
 
-  const LinearKernel& kernel_;
+  const WeightSpace& space_;
   Loss loss_;
   Matrix targets_;
-  Matrix mixes_;
-  Matrix values_;  // mixes_ K
+  Matrix coordinates_;
+  Matrix values_;
   Vector biases_;
 };
 

@@ -106,6 +106,10 @@ absl::Status MakeFolder(const fs::path& path) {
   return error ? Failure("create", path, error.value()) : absl::OkStatus();
 }
 
+std::string LastName(const fs::path& path) {
+  return (fs::absolute(path) / "").lexically_normal().parent_path().filename();
+}
+
 fs::path HomeFolder() {
   const auto variable = [](const char* name) {
     const char* value = std::getenv(name);

@@ -30,6 +30,9 @@ absl::Status WriteFolder(const fs::path& path,
 // Creates a folder and its parents.
 absl::Status MakeFolder(const fs::path& path);
 
+// The name of the file or folder itself, also if the path ends in "/" or ".".
+std::string LastName(const fs::path& path);
+
 // Where downloads and built models live: $TAGBANK_HOME, or else $XDG_CACHE_HOME/tagbank, or else
 // ~/.cache/tagbank.
 fs::path HomeFolder();

@@ -1,6 +1,7 @@
 #include "common/model.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "common/label_index.h"
 #include "common/status.h"
@@ -30,6 +31,16 @@ absl::Status CheckBlock(const v1::FeatureSpec& spec, const FeatureBlock& block, 
 }
 
 }  // namespace
+
+void ToProbabilities(bool single_label, absl::Span<float> logits) {
+  auto values = Eigen::ArrayXf::Map(logits.data(), std::ssize(logits));
+  if (single_label) {
+    values = (values - values.maxCoeff()).exp();
+    values /= values.sum();
+  } else {
+    for (float& value : logits) value = 1 / (1 + std::exp(-value));
+  }
+}
 
 absl::Status CheckModel(const Model& model) {
   const v1::Manifest& manifest = model.manifest;

@@ -43,6 +43,9 @@ struct Model {
 // Checks that a model's parts fit each other, so that nothing that uses it has to.
 absl::Status CheckModel(const Model& model);
 
+// Turns one picture's logits into its scores: by a softmax if `single_label`, else by sigmoids.
+void ToProbabilities(bool single_label, absl::Span<float> logits);
+
 inline float ThresholdOf(const v1::LabelSpec& label) {
   return label.has_threshold() ? label.threshold() : 0.5F;
 }

@@ -13,7 +13,7 @@
 #include "clients/cli/terminal.h"
 #include "common/image_limits.h"
 #include "services/features/backbone/files.h"
-#include "services/features/extractor.h"
+#include "services/training/pipeline/feature_set.h"
 
 namespace tagbank {
 namespace {
@@ -35,28 +35,15 @@ void RemoveOnSignals(const char* file) {
   }
 }
 
-absl::Status AddBank(const ExtractOptions& options, Extractor& extractor) {
-  ASSIGN_OR_RETURN(const LocalModel local, FindModel(options.model, options.threads));
-  ASSIGN_OR_RETURN(const auto model, OpenModel(local));
-  RETURN_IF_ERROR(Extractor::For(model).status());  // Its detectors must suit our backbone.
-  for (int i = 0; i < model->manifest.features_size(); ++i) {
-    const v1::FeatureSpec& spec = model->manifest.features(i);
-    if (spec.name() == kObjectBank) return extractor.Add(spec, model->blocks[i].filters);
-  }
-  return Invalid("model \"", local.name, "\" has no detectors to make an object bank from");
-}
-
 absl::StatusOr<Extractor> ExtractorFor(const ExtractOptions& options) {
-  Extractor extractor;
-  for (const std::string& name : options.features) {
-    if (std::ranges::count(options.features, name) > 1) {
-      return Invalid("--features names ", name, " twice");
-    }
-    v1::FeatureSpec spec;
-    spec.set_name(name);
-    RETURN_IF_ERROR(name == kObjectBank ? AddBank(options, extractor) : extractor.Add(spec));
+  auto detectors = std::make_shared<const Model>();
+  if (std::ranges::count(options.features, kObjectBank) > 0) {
+    ASSIGN_OR_RETURN(const LocalModel local, FindModel(options.model, options.threads));
+    ASSIGN_OR_RETURN(detectors, OpenModel(local));
+    RETURN_IF_ERROR(Extractor::For(detectors).status());  // They must suit our backbone.
   }
-  return extractor;
+  ASSIGN_OR_RETURN(const FeatureSet features, ChooseFeatures(options.features, *detectors));
+  return features.MakeExtractor();
 }
 
 Row ExtractRow(const fs::path& path, const Backbone& backbone, const Extractor& extractor) {

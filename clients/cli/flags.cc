@@ -11,11 +11,14 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "clients/cli/annotate.h"
+#include "clients/cli/evaluate.h"
 #include "clients/cli/extract.h"
 #include "clients/cli/inspect.h"
 #include "clients/cli/pull.h"
 #include "clients/cli/serve.h"
+#include "clients/cli/suggest.h"
 #include "clients/cli/terminal.h"
+#include "clients/cli/train.h"
 #include "common/status.h"
 
 namespace tagbank {
@@ -102,17 +105,30 @@ CLI::Option* AddPrecision(CLI::App& command, Precision& precision) {
       "The backbone's arithmetic");
 }
 
+void AddListingFormat(CLI::App& command, AnnotateFormat& format) {
+  AddChoice(command, "--format", format,
+            {{"table", AnnotateFormat::kTable}, {"jsonl", AnnotateFormat::kJsonl}},
+            "How to print the results");
+}
+
+void AddWorkshop(CLI::App& command, WorkshopOptions& options) {
+  CLI::Option* cache = AddText(command, "--cache", "DIR", options.cache,
+                               "Where to keep features (default: features/ in the home folder)");
+  command.add_flag("--no-cache", options.no_cache, "Keep no features")->excludes(cache);
+  AddThreads(command, options.threads);
+  AddPrecision(command, options.precision);
+}
+
 void AnnotateFlags(CLI::App& command, AnnotateOptions& options) {
   AddPaths(command, options.paths);
   AddText(command, "--model", "NAME|DIR", options.model, "The model (default: default)");
   CLI::Option* server =
       AddAddress(command, "--server", options.server, "Send the pictures to this server");
-  AddChoice(command, "--format", options.format,
-            {{"table", AnnotateFormat::kTable}, {"jsonl", AnnotateFormat::kJsonl}},
-            "How to print the results");
-  CLI::Option* only =
-      AddList(command, "--only", "LABEL", options.only, "List just these labels, accepted or not");
+  AddListingFormat(command, options.format);
+  CLI::Option* only = AddList(command, "--only", "LABEL", options.only,
+                              "List just these labels, which may be any words");
   command.add_flag("--all", options.all, "List every label, best first")->excludes(only);
+  command.add_flag("--explain", options.explain, "Say which objects and regions drove each label");
   AddThreads(command, options.threads,
              "Cores to use (default: all); with --server, calls in flight (default: 16)");
   AddPrecision(command, options.precision)->excludes(server);
@@ -134,6 +150,10 @@ void InspectFlags(CLI::App& command, InspectOptions& options) {
   CLI::Option* model = AddText(command, "MODEL,--model", "NAME|DIR", options.model,
                                "The model (default: default; with --server, all)");
   CLI::Option* server = AddAddress(command, "--server", options.server, "Ask this server");
+  AddList(command, "--only", "LABEL", options.only, "Show the weights of these labels")
+      ->excludes(server);
+  AddText(command, "--report", "FILE.html", options.report, "Also draw the weights in a page")
+      ->excludes(server);
   command.add_flag("--vocabulary", options.vocabulary, "Print the built-in vocabulary, to edit")
       ->excludes(model)
       ->excludes(server);
@@ -144,12 +164,65 @@ void PullFlags(CLI::App& command, PullOptions& options) {
       .add_option("--from", options.from, "Copy the backbone's files from here, with no network")
       ->type_name("DIR")
       ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
-  CLI::Option* vocabulary = AddText(command, "--vocabulary", "FILE", options.vocabulary,
-                                    "Make a model of these labels instead of the default model");
-  CLI::Option* out = AddText(command, "--out", "DIR", options.out, "The folder for that model");
-  vocabulary->needs(out);
-  out->needs(vocabulary);
   AddThreads(command, options.threads);
+}
+
+void TrainFlags(CLI::App& command, TrainOptions& options) {
+  CLI::Option* data = AddText(command, "DATA", "", options.data,
+                              "A folder with a folder for each label, or CSV, COCO, VOC or YOLO");
+  CLI::Option* words = AddText(command, "--words", "FILE", options.words,
+                               "Learn from a list of words or a vocabulary, with no pictures");
+  words->excludes(data);
+  AddText(command, "--out", "DIR", options.out, "The folder for the model")->required();
+  CLI::Option* extend = AddText(command, "--extend", "NAME|DIR", options.extend,
+                                "Add the labels to this model's, from a few examples each");
+  for (CLI::Option* flag : {
+           AddList(command, "--features", "F", options.features,
+                   "Any of object-bank and embedding"),
+           AddChoice(command, "--classifier", options.classifier, ClassifierNames(), "The learner"),
+           AddText(command, "--detectors", "NAME|DIR", options.detectors,
+                   "The model whose detectors make the object bank (default: default)"),
+           command
+               .add_option("--keep-values", options.keep_values_percent,
+                           "Compress the bank to this share of its values")
+               ->type_name("PERCENT")
+               ->check(CLI::Range(1e-6, 100.0).description("")),
+           command
+               .add_option("--keep-objects", options.keep_objects,
+                           "Compress the bank to this many objects")
+               ->type_name("K")
+               ->check(CLI::Range(1, INT32_MAX).description("")),
+           command.add_flag("--multi-label", options.multi_label,
+                            "Score labels apart, even if each picture has exactly one"),
+       }) {
+    flag->excludes(words)->excludes(extend);
+  }
+  AddWorkshop(command, options.workshop);
+}
+
+void EvaluateFlags(CLI::App& command, EvaluateOptions& options) {
+  AddText(command, "DATA", "", options.data, "Labelled pictures, as for train")->required();
+  AddText(command, "--model", "NAME|DIR", options.model, "The model (default: default)");
+  AddChoice(command, "--format", options.format,
+            {{"table", EvaluateFormat::kTable}, {"json", EvaluateFormat::kJson}},
+            "How to print the measures");
+  AddText(command, "--report", "FILE.html", options.report,
+          "Also write curves and the worst mistakes");
+  AddText(command, "--similarity", "FILE", options.similarity,
+          "How alike labels are, for semantic R-precision");
+  AddWorkshop(command, options.workshop);
+}
+
+void SuggestFlags(CLI::App& command, SuggestOptions& options) {
+  AddPaths(command, options.paths);
+  AddText(command, "--model", "NAME|DIR", options.model, "The model to improve")->required();
+  AddList(command, "--only", "LABEL", options.only,
+          "The labels to improve (default: those learnt from pictures)");
+  command.add_option("--count", options.count, "How many pictures to list (default: 20)")
+      ->type_name("N")
+      ->check(CLI::Range(1, 1000).description(""));
+  AddListingFormat(command, options.format);
+  AddWorkshop(command, options.workshop);
 }
 
 void ServeFlags(CLI::App& command, ServeOptions& options) {
@@ -188,6 +261,11 @@ absl::StatusOr<Command> ParseCommandLine(int argc, const char* const* argv) {
   app.require_subcommand(0, 1);
   Command chosen;
   AddCommand(app, chosen, "annotate", "Label pictures", AnnotateFlags, RunAnnotate);
+  AddCommand(app, chosen, "train", "Make a model of your own labels", TrainFlags, RunTrain);
+  AddCommand(app, chosen, "evaluate", "Measure a model on labelled pictures", EvaluateFlags,
+             RunEvaluate);
+  AddCommand(app, chosen, "suggest", "List the pictures most worth labelling next", SuggestFlags,
+             RunSuggest);
   AddCommand(app, chosen, "extract", "Write pictures' features to a NumPy file", ExtractFlags,
              RunExtract);
   AddCommand(app, chosen, "inspect", "Describe a model", InspectFlags, RunInspect);

@@ -36,7 +36,7 @@ absl::Status Fetch(const HubFile& file) {
 absl::StatusOr<Matrix> EmbedTexts(absl::Span<const std::string> texts, int threads) {
   RETURN_IF_ERROR(EnsureBackbone());
   const Backbone backbone(BackboneFolder(), Precision::kAuto);
-  Progress progress("building the model", "captions", Progress::InLogs::kEachTenth);
+  Progress progress("reading", "captions", Progress::InLogs::kEachTenth);
   progress.SetTotal(std::ssize(texts));
   progress.SetDone(0);
   Matrix embeddings(texts.size(), kEmbeddingSize);
@@ -117,7 +117,8 @@ absl::Status RepairDefaultModel(int threads) {
 
   Tell(absl::StrCat("making the default model in ", folder.string(), "; this is done once"));
   ASSIGN_OR_RETURN(const Vocabulary vocabulary, ParseVocabulary(DefaultVocabulary()));
-  ASSIGN_OR_RETURN(Model model, BuildModel(vocabulary, threads));
+  ASSIGN_OR_RETURN(Model model, BuildTextModel(vocabulary, Embedder(threads)));
+  SetBackbone(model);
   model.manifest.set_description("Everyday labels, made from the built-in vocabulary");
   model.manifest.set_source_digest(DefaultModelSource());
   return ReplaceDefaultModel(std::move(model));
@@ -136,23 +137,19 @@ absl::Status ReplaceDefaultModel(Model model) {
   return SaveModel(model, folder);
 }
 
-absl::StatusOr<Model> BuildModel(const Vocabulary& vocabulary, int threads) {
-  ASSIGN_OR_RETURN(Model model, BuildTextModel(
-                                    vocabulary,
-                                    [&](absl::Span<const std::string> texts) {
-                                      return EmbedTexts(texts, threads);
-                                    }));
+TextEmbedder Embedder(int threads) {
+  return [threads](absl::Span<const std::string> texts) { return EmbedTexts(texts, threads); };
+}
+
+void SetBackbone(Model& model) {
   model.manifest.mutable_backbone()->set_name(BackboneWeights().repository);
   model.manifest.mutable_backbone()->set_sha256(BackboneWeights().sha256);
-  return model;
 }
 
 absl::StatusOr<LocalModel> FindModel(const std::string& name_or_folder, int threads) {
   LocalModel model;
   if (!name_or_folder.empty() && IsModelFolder(name_or_folder)) {
-    // A last component such as "." or "" is no name.
-    const fs::path folder = (fs::absolute(name_or_folder) / "").lexically_normal().parent_path();
-    model.name = Printable(folder.filename().string());
+    model.name = Printable(LastName(name_or_folder));
     model.locations.named[model.name] = name_or_folder;
     return model;
   }
@@ -168,6 +165,11 @@ absl::StatusOr<LocalModel> FindModel(const std::string& name_or_folder, int thre
     RETURN_IF_ERROR(OpenModel(model).status());  // Its error lists the models that there are.
   }
   return model;
+}
+
+fs::path FolderOf(const LocalModel& model) {
+  const ModelLocations& locations = model.locations;
+  return locations.named.empty() ? locations.root / model.name : locations.named.at(model.name);
 }
 
 absl::StatusOr<std::shared_ptr<const Model>> OpenModel(const LocalModel& model) {

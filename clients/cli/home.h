@@ -7,7 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "common/model_store.h"
-#include "services/training/vocabulary.h"
+#include "services/training/text_model.h"
 
 namespace tagbank {
 
@@ -33,8 +33,11 @@ absl::Status RepairDefaultModel(int threads);
 // with a message.
 absl::Status ReplaceDefaultModel(Model model);
 
-// Makes a model from words alone, fetching the backbone if need be.
-absl::StatusOr<Model> BuildModel(const Vocabulary& vocabulary, int threads);
+// Embeds texts with a progress bar, fetching the backbone if need be.
+TextEmbedder Embedder(int threads);
+
+// Names our backbone in the manifest.
+void SetBackbone(Model& model);
 
 // What `--model NAME|DIR` stands for.
 struct LocalModel {
@@ -45,6 +48,7 @@ struct LocalModel {
 // A folder if it holds a model, or else a name in ModelsFolder(). Empty means the default model,
 // which is built if need be.
 absl::StatusOr<LocalModel> FindModel(const std::string& name_or_folder, int threads);
+fs::path FolderOf(const LocalModel& model);
 absl::StatusOr<std::shared_ptr<const Model>> OpenModel(const LocalModel& model);
 
 }  // namespace tagbank

@@ -100,7 +100,8 @@ void Progress::Update(int64_t done) {
     if (!drawn_at_ || now - *drawn_at_ >= kRedrawInterval) Draw();
   } else if (in_logs_ == InLogs::kEachTenth && state_.total > 0) {
     const int64_t tenths = 10 * done / *state_.total;
-    if (std::exchange(logged_tenths_, tenths) != tenths) {
+    // A job that is over in a moment gets its first line alone.
+    if (std::exchange(logged_tenths_, tenths) != tenths && (done == first_done_ || seconds >= 2)) {
       Tell(absl::StrCat(state_.title, " ", Figures(state_)));
     }
   }

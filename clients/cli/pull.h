@@ -1,4 +1,4 @@
-// `tagbank pull`: fetches the backbone, and makes a model from a vocabulary.
+// `tagbank pull`: fetches the backbone, and makes the default model.
 #ifndef TAGBANK_CLIENTS_CLI_PULL_H_
 #define TAGBANK_CLIENTS_CLI_PULL_H_
 
@@ -12,9 +12,6 @@ namespace tagbank {
 struct PullOptions {
   // A folder that holds the backbone's files. If empty, they are downloaded.
   std::string from;
-  // A vocabulary file, and the folder for its model. If empty, the default model is made.
-  std::string vocabulary;
-  std::string out;
   int threads = AvailableCores();
 };
 

@@ -24,7 +24,7 @@ def _without_corrections(folder: Path) -> Path:
     vocabulary.write_text(
         _tagbank("inspect", "--vocabulary").replace("fitted: true", "fitted: false")
     )
-    _tagbank("pull", "--vocabulary", vocabulary, "--out", folder / "model")
+    _tagbank("train", "--words", vocabulary, "--out", folder / "model")
     return folder / "model"
 
 

@@ -21,7 +21,7 @@ def own_model(tagbank, pulled, tmp_path_factory):
     """A model called "pets", alone in a folder of models."""
     folder = tmp_path_factory.mktemp("models")
     (folder / "pets.yaml").write_text(VOCABULARY)
-    result = tagbank("pull", "--vocabulary", folder / "pets.yaml", "--out", folder / "pets")
+    result = tagbank("train", "--words", folder / "pets.yaml", "--out", folder / "pets")
     assert result.returncode == 0, result.stderr
     return folder / "pets"
 
@@ -91,11 +91,11 @@ def test_pull_refuses_the_wrong_files(tagbank, home, tmp_path):
     assert not (home.backbone / "spiece.model").exists()
 
 
-def test_pull_checks_a_vocabulary_and_its_folder_first(tagbank, home, tmp_path):
+def test_train_checks_a_vocabulary_and_its_folder_first(tagbank, home, tmp_path):
     file = tmp_path / "labels.yaml"
     for text, message in [("labels:\n  cat: {parents: nope}", "line 2"), (VOCABULARY, "be lost")]:
         file.write_text(text)
-        result = tagbank("pull", "--vocabulary", file, "--out", tmp_path, env=home.env)
+        result = tagbank("train", "--words", file, "--out", tmp_path, env=home.env)
         assert (result.returncode, home.requests) == (1, [])
         assert message in result.stderr
 

@@ -3,19 +3,10 @@
 #include <atomic>
 
 #include "absl/container/flat_hash_map.h"
+#include "common/pick.h"
 #include "common/status.h"
 
 namespace tagbank {
-namespace {
-
-// Keeps `rows`, which ascend, without a second copy of the matrix.
-template <typename Rows>
-void KeepRows(const std::vector<int>& rows, Rows& matrix) {
-  for (int i = 0; i < std::ssize(rows); ++i) matrix.row(i) = matrix.row(rows[i]);
-  matrix.conservativeResize(std::ssize(rows), Eigen::NoChange);
-}
-
-}  // namespace
 
 absl::StatusOr<Examples> LoadExamples(const Dataset& dataset, const Extractor& extractor,
                                       const FeatureCache& cache, WorkerPool& pool,

@@ -1,0 +1,1 @@
+tagbank_test(pipeline_test SOURCES pipeline_test.cc DEPS scorer trainer)

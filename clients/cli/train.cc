@@ -1,0 +1,163 @@
+#include "clients/cli/train.h"
+
+#include <unistd.h>
+
+#include <numeric>
+
+#include "absl/strings/str_format.h"
+#include "clients/cli/home.h"
+#include "clients/cli/terminal.h"
+#include "clients/cli/workshop.h"
+#include "common/model_folder.h"
+#include "common/status.h"
+#include "common/yaml.h"
+#include "services/reasoner/model_reasoner.h"
+#include "services/training/extend/few_shot.h"
+#include "services/training/extend/merge.h"
+#include "services/training/pipeline/trainer.h"
+#include "services/training/pipeline/usable.h"
+
+namespace tagbank {
+namespace {
+
+// A model that features are taken from, or that is extended.
+struct Base {
+  std::shared_ptr<const Model> model;
+  fs::path folder;
+};
+
+absl::StatusOr<Base> OpenBase(const std::string& name_or_folder, int threads) {
+  ASSIGN_OR_RETURN(const LocalModel local, FindModel(name_or_folder, threads));
+  ASSIGN_OR_RETURN(const auto model, OpenModel(local));
+  RETURN_IF_ERROR(Extractor::For(model).status());  // It must suit our backbone.
+  return Base{.model = model, .folder = FolderOf(local)};
+}
+
+absl::Status RequireMemory(const Dataset& dataset, const Extractor& extractor) {
+  const std::vector<int> sizes = extractor.sizes();
+  const double values = std::accumulate(sizes.begin(), sizes.end(), 0.0);
+  // A solver may hold a second copy.
+  const double needed = 2 * sizeof(float) * values * static_cast<double>(dataset.images.size());
+  const auto memory = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  if (needed <= memory) return absl::OkStatus();
+  return Invalid(absl::StrFormat(
+      "%d images of %.0f values need about %.0f GB, and this machine has %.0f; use the default "
+      "features, or --detectors with fewer objects",
+      dataset.images.size(), values, needed / 1e9, memory / 1e9));
+}
+
+absl::StatusOr<FeatureSet> FeaturesFor(const TrainOptions& options, const Dataset& dataset,
+                                       bool selective) {
+  std::vector<std::string> names = options.features;
+  if (names.empty()) {
+    // Sparsity is for reading few objects, and beside the embedding it would have little to say.
+    if (!selective) names.emplace_back(kEmbedding);
+    names.emplace_back(kObjectBank);
+  }
+  ASSIGN_OR_RETURN(const Base base, OpenBase(options.detectors, options.workshop.threads));
+  ASSIGN_OR_RETURN(FeatureSet set, ChooseFeatures(names, *base.model));
+  if (selective) return set;
+  RETURN_IF_ERROR(AddPriors(dataset.labels, *base.model, Embedder(options.workshop.threads), set));
+  if (options.features.empty()) DropPyramid(set);
+  return set;
+}
+
+absl::StatusOr<Trained> FromPictures(const TrainOptions& options) {
+  ASSIGN_OR_RETURN(const Dataset dataset, OpenDataset(options.data, Purpose::kTraining));
+  RETURN_IF_ERROR(RequireLearnable(dataset.truth));
+  const TrainerOptions trainer = {
+      .classifier = options.classifier,
+      .compression = {.values_percent = options.keep_values_percent,
+                      .objects = options.keep_objects},
+      .single_label = !options.multi_label && IsSingleLabel(dataset.truth)};
+  RETURN_IF_ERROR(CheckOptions(trainer));
+  ASSIGN_OR_RETURN(
+      const FeatureSet features,
+      FeaturesFor(options, dataset, IsSparse(options.classifier) || trainer.compression.enabled()));
+  if (trainer.compression.enabled() && features.Find(kObjectBank) < 0) {
+    return Invalid("only the feature ", kObjectBank, " can be compressed");
+  }
+  ASSIGN_OR_RETURN(const Extractor extractor, features.MakeExtractor());
+  RETURN_IF_ERROR(RequireMemory(dataset, extractor));
+
+  ASSIGN_OR_RETURN(const auto shop, Workshop::Open(options.workshop));
+  ASSIGN_OR_RETURN(Examples examples,
+                   LoadExamples(dataset, extractor, shop->cache, shop->pool, shop->reporter));
+  return Train(std::move(examples), features, trainer, shop->pool, shop->reporter);
+}
+
+absl::StatusOr<Trained> FromFewPictures(const TrainOptions& options, const Model& base) {
+  ASSIGN_OR_RETURN(const Dataset dataset, OpenDataset(options.data, Purpose::kTraining));
+  ASSIGN_OR_RETURN(const Extractor extractor, FewShotExtractor(base));
+  ASSIGN_OR_RETURN(const auto shop, Workshop::Open(options.workshop));
+  ASSIGN_OR_RETURN(const Examples examples,
+                   LoadExamples(dataset, extractor, shop->cache, shop->pool, shop->reporter));
+  Trained trained;
+  ASSIGN_OR_RETURN(trained.model, LearnFewShot(examples, base, shop->reporter));
+  trained.record.images = examples.digests;
+  return trained;
+}
+
+absl::StatusOr<Trained> FromWords(const TrainOptions& options) {
+  ASSIGN_OR_RETURN(const std::string text, ReadFile(options.words, kMaxYamlBytes));
+  ASSIGN_OR_RETURN(const Vocabulary vocabulary, InContext(options.words, ParseVocabulary(text)));
+  Trained trained;
+  ASSIGN_OR_RETURN(trained.model, BuildTextModel(vocabulary, Embedder(options.workshop.threads)));
+  return trained;
+}
+
+absl::StatusOr<Trained> Extend(const TrainOptions& options) {
+  ASSIGN_OR_RETURN(const Base base, OpenBase(options.extend, options.workshop.threads));
+  ASSIGN_OR_RETURN(const TrainingRecord before, LoadRecord(base.folder));
+  ASSIGN_OR_RETURN(Trained trained, options.words.empty() ? FromFewPictures(options, *base.model)
+                                                          : FromWords(options));
+  SetBackbone(trained.model);
+  TerminalReporter reporter;
+  ASSIGN_OR_RETURN(trained.model, MergeModels(*base.model, trained.model, reporter));
+  std::vector<ImageDigest>& images = trained.record.images;
+  images.insert(images.end(), before.images.begin(), before.images.end());
+  return trained;
+}
+
+std::string Description(const TrainOptions& options) {
+  const fs::path source = options.words.empty() ? options.data : options.words;
+  // The name alone: the rest of the path is the user's business, and models get shared.
+  const std::string name = Printable(LastName(source));
+  if (!options.extend.empty()) {
+    return absl::StrCat(Printable(LastName(options.extend)), ", extended with ", name);
+  }
+  return absl::StrCat(options.words.empty() ? "Trained on " : "Made from the words in ", name);
+}
+
+// How well it did out of fold.
+std::string Verdict(const Trained& trained) {
+  const v1::Manifest& manifest = trained.model.manifest;
+  const TrainingRecord& record = trained.record;
+  if (record.truth.size() == 0 || !manifest.labels(0).training().has_average_precision()) return "";
+  double sum = 0;
+  for (const v1::LabelSpec& label : manifest.labels()) sum += label.training().average_precision();
+  return absl::StrFormat("; cross-validated mAP on %s: %.3f", Counted(record.truth.rows(), "image"),
+                         sum / manifest.labels_size());
+}
+
+}  // namespace
+
+absl::Status RunTrain(const TrainOptions& options) {
+  if (options.data.empty() && options.words.empty()) return Invalid("give DATA, or --words FILE");
+  RETURN_IF_ERROR(CheckModelDestination(options.out));
+  ASSIGN_OR_RETURN(Trained trained, !options.extend.empty()  ? Extend(options)
+                                    : options.words.empty() ? FromPictures(options)
+                                                            : FromWords(options));
+  Model& model = trained.model;
+  SetBackbone(model);
+  model.manifest.set_description(Description(options));
+  RETURN_IF_ERROR(CheckRules(model));
+  RETURN_IF_ERROR(SaveModel(model, options.out,
+                            trained.record.images.empty() ? "" : SerializeRecord(trained.record)));
+  Tell(absl::StrCat("wrote a model of ", Counted(model.manifest.labels_size(), "label"),
+                    model.manifest.single_label() ? ", one to a picture," : "", " to ", options.out,
+                    Verdict(trained)));
+  return absl::OkStatus();
+}
+
+}  // namespace tagbank

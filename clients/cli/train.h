@@ -1,0 +1,38 @@
+// `tagbank train`: makes a model from labelled pictures, or from words.
+#ifndef TAGBANK_CLIENTS_CLI_TRAIN_H_
+#define TAGBANK_CLIENTS_CLI_TRAIN_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "clients/cli/workshop_options.h"
+#include "services/training/pipeline/classifier.h"
+
+namespace tagbank {
+
+struct TrainOptions {
+  // One of these: a data set, or a vocabulary file.
+  std::string data;
+  std::string words;
+  std::string out;
+  // A model whose labels are kept beside the new ones, if any.
+  std::string extend;
+  // Empty means those that suit the classifier.
+  std::vector<std::string> features;
+  Classifier classifier = Classifier::kLr;
+  // The model whose detectors make the object bank. Empty means the default model.
+  std::string detectors;
+  // As in Compression.
+  double keep_values_percent = 0;
+  int keep_objects = 0;
+  // Scores labels independently even if each image has exactly one.
+  bool multi_label = false;
+  WorkshopOptions workshop;
+};
+
+absl::Status RunTrain(const TrainOptions& options);
+
+}  // namespace tagbank
+
+#endif  // TAGBANK_CLIENTS_CLI_TRAIN_H_

@@ -1,0 +1,240 @@
+#include "services/training/pipeline/trainer.h"
+
+#include <algorithm>
+
+#include "common/product.h"
+#include "common/rules.h"
+#include "common/status.h"
+#include "services/classifier/solvers/ridge.h"
+#include "services/classifier/solvers/sparse/sparse_fit.h"
+#include "services/training/evaluation/measures.h"
+#include "services/training/pipeline/folds.h"
+#include "services/training/pipeline/fusion.h"
+#include "services/training/pipeline/usable.h"
+
+namespace tagbank {
+namespace {
+
+// One opinion on every label: a feature's classifiers, or those made from the labels' names.
+struct Source {
+  std::string name;
+  // By the index of the block whose standardised values they weigh.
+  std::map<int, Matrix> weights;
+  Vector bias;
+  std::vector<float> penalties{};
+};
+
+LinearFit Fit(Classifier classifier, const LinearProblem& problem) {
+  switch (classifier) {
+    case Classifier::kLr:
+      return FitRidge(Loss::kLogistic, problem);
+    case Classifier::kSvm:
+      return FitRidge(Loss::kSquaredHinge, problem);
+    case Classifier::kLr1:
+      return FitSparse(Sparsity::kValues, problem);
+    case Classifier::kLrg:
+      return FitSparse(Sparsity::kGroups, problem);
+    case Classifier::kLrg1:
+      return FitSparse(Sparsity::kBoth, problem);
+    case Classifier::kLrgSoftmax:
+      break;
+  }
+  return FitGroupSoftmax(problem);
+}
+
+// For calibrated scores, F1 is greatest at a threshold of half that F1 (Lipton, Elkan and
+// Naryanaswamy 2014). With few examples, this is far steadier than the score where it peaked.
+float ThresholdFor(const Vector& scores, absl::Span<const int8_t> truth) {
+  constexpr double kLeast = 0.2;  // Below it, a hopeless label would be put on every picture.
+  return static_cast<float>(std::max(BestF1(scores, truth) / 2, kLeast));
+}
+
+class Trainer {
+ public:
+  Trainer(Examples examples, const TrainerOptions& options, WorkerPool& pool, Reporter& reporter)
+      : examples_(std::move(examples)),
+        options_(options),
+        pool_(pool),
+        reporter_(reporter),
+        labels_(static_cast<int>(examples_.labels.size())),
+        folds_(DealFolds(examples_.truth, examples_.digests)) {}
+
+  Trained Run(const FeatureSet& set) {
+    for (size_t i = 0; i < set.features.size(); ++i) {
+      blocks_.emplace_back(set.features[i], std::move(examples_.features[i]));
+      AddClassifiers(static_cast<int>(i));
+    }
+    if (!set.priors.empty()) AddPriors(set);
+    const Fusion fusion = Fuse();
+    Trained trained;
+    trained.record.out_of_fold = fusion.Logits(decisions_);
+    for (auto row : trained.record.out_of_fold.rowwise()) {
+      ToProbabilities(options_.single_label, absl::MakeSpan(row.data(), row.size()));
+    }
+    Describe(fusion, trained.record.out_of_fold, trained.model);
+    Assemble(fusion, trained.model);
+    trained.record.images = std::move(examples_.digests);
+    trained.record.truth = std::move(examples_.truth);
+    return trained;
+  }
+
+ private:
+  Classifier FinalClassifier() const {
+    return options_.compression.enabled() ? Classifier::kLr : options_.classifier;
+  }
+
+  LinearFit FitBlock(const Block& block, Classifier classifier, std::string_view verb) {
+    reporter_.Begin(absl::StrCat(verb, " on ", block.feature().spec.name()), "labels", labels_);
+    const std::vector<int> groups = block.GroupStarts();
+    return Fit(classifier, {.features = block.values(),
+                            .group_starts = groups,
+                            .truth = examples_.truth,
+                            .folds = folds_.of_image,
+                            .fold_count = folds_.count,
+                            .pool = pool_,
+                            .label_done = [this] { reporter_.Advance(); }});
+  }
+
+  void AddClassifiers(int index) {
+    Block& block = blocks_[index];
+    if (options_.compression.enabled() && !block.feature().spec.objects().empty()) {
+      block.Compress(FitBlock(block, options_.classifier, "ranking").weights, options_.compression);
+    }
+    LinearFit fit = FitBlock(block, FinalClassifier(), "training");
+    decisions_.push_back(std::move(fit.out_of_fold));
+    sources_.push_back({.name = block.feature().spec.name(),
+                        .weights = {{index, std::move(fit.weights)}},
+                        .bias = std::move(fit.bias),
+                        .penalties = std::move(fit.penalties)});
+  }
+
+  // A prior has seen none of the images, so its decisions count as out of fold. Fusion fits a bias.
+  void AddPriors(const FeatureSet& set) {
+    const int embedding = set.Find(kEmbedding);
+    const int bank = set.Find(kObjectBank);
+    const std::vector<int32_t>& columns = set.features[bank].columns;
+    Source source = {.name = "text", .weights = {}, .bias = Vector::Zero(labels_)};
+    source.weights[embedding].resize(labels_, kEmbeddingSize);
+    source.weights[bank].setZero(labels_, std::ssize(columns));
+    for (int label = 0; label < labels_; ++label) {
+      const NamePrior& prior =
+          *std::ranges::find(set.priors, examples_.labels[label], &NamePrior::label);
+      source.weights[embedding].row(label) = prior.head.embedding_weights;
+      const int scales = static_cast<int>(prior.head.window_weights.size());
+      for (int scale = 0; scale < scales; ++scale) {
+        const int column = BankColumn({.object = prior.object, .scale = scale, .cell = 0}, scales);
+        source.weights[bank](label, std::ranges::lower_bound(columns, column) - columns.begin()) =
+            prior.head.window_weights[scale];
+      }
+    }
+    Matrix& decisions = decisions_.emplace_back(Matrix::Zero(examples_.truth.rows(), labels_));
+    for (auto& [index, weights] : source.weights) {
+      weights *= blocks_[index].deviations().asDiagonal();
+      decisions += MultiplyRows(blocks_[index].values(), weights);
+    }
+    sources_.push_back(std::move(source));
+  }
+
+  Fusion Fuse() {
+    // The features share one classifier's say, and the name has a third of that. An SVM's margin of
+    // 1 is worth about 3 in a logit.
+    const float whole = FinalClassifier() == Classifier::kSvm ? 3 : 1;
+    Vector usual = Vector::Constant(std::ssize(sources_), 0.3F);
+    usual.head(blocks_.size()).setConstant(whole / static_cast<float>(blocks_.size()));
+    Fusion fusion = {.weights = usual.transpose().replicate(labels_, 1),
+                     .bias = Vector::Zero(labels_)};
+    // A softmax's logits mean nothing one by one.
+    if (FinalClassifier() != Classifier::kLrgSoftmax) {
+      fusion = FitFusion(decisions_, examples_.truth, usual, pool_);
+    }
+    if (options_.single_label) {
+      const float sharpness = FitSharpness(fusion.Logits(decisions_), examples_.truth);
+      fusion.weights *= sharpness;
+      fusion.bias *= sharpness;
+    }
+    return fusion;
+  }
+
+  void Describe(const Fusion& fusion, const Matrix& scores, Model& model) const {
+    v1::Manifest& manifest = model.manifest;
+    manifest.set_single_label(options_.single_label);
+    v1::Training& training = *manifest.mutable_training();
+    for (const auto& [name, classifier] : ClassifierNames()) {
+      if (classifier == options_.classifier) training.set_classifier(name);
+    }
+    training.set_images(examples_.images.size());
+    training.set_folds(folds_.count);
+    for (int label = 0; label < labels_; ++label) {
+      const Vector column = scores.col(label);
+      const std::vector truth(examples_.truth.col(label).begin(), examples_.truth.col(label).end());
+      v1::LabelSpec& spec = *manifest.add_labels();
+      spec.set_name(examples_.labels[label]);
+      // The best of a softmax always passes this, and the exclusive group removes the others.
+      spec.set_threshold(options_.single_label ? 0.999F / static_cast<float>(labels_)
+                                               : ThresholdFor(column, truth));
+      v1::LabelTraining& learnt = *spec.mutable_training();
+      learnt.set_examples(CountOf(examples_.truth, label, kPresent));
+      // Compression chose its values with every image in view, which flatters these scores.
+      if (!options_.compression.enabled()) {
+        learnt.set_average_precision(static_cast<float>(*AveragePrecision(column, truth)));
+      }
+      for (int i = 0; i < std::ssize(sources_); ++i) {
+        const Source& source = sources_[i];
+        (*learnt.mutable_fusion())[source.name] = fusion.weights(label, i);
+        if (source.penalties.empty()) continue;
+        (*learnt.mutable_penalties())[source.name] = source.penalties[label];
+      }
+    }
+    Rules rules;
+    if (options_.single_label) rules.exclusive.emplace_back().labels = examples_.labels;
+    model.rules = FormatRules(rules);
+  }
+
+  void Assemble(const Fusion& fusion, Model& model) const {
+    Vector bias = fusion.bias;
+    std::vector<Matrix> weights;
+    weights.reserve(blocks_.size());
+    for (const Block& block : blocks_)
+      weights.emplace_back(Matrix::Zero(labels_, block.values().cols()));
+    for (int i = 0; i < std::ssize(sources_); ++i) {
+      bias += fusion.weights.col(i).cwiseProduct(sources_[i].bias);
+      for (const auto& [index, part] : sources_[i].weights) {
+        weights[index] += fusion.weights.col(i).asDiagonal() * part;
+      }
+    }
+    model.bias.assign(bias.begin(), bias.end());
+    for (size_t i = 0; i < blocks_.size(); ++i) {
+      *model.manifest.add_features() = blocks_[i].feature().spec;
+      model.blocks.push_back(blocks_[i].Finish(weights[i]));
+    }
+  }
+
+  Examples examples_;
+  TrainerOptions options_;
+  WorkerPool& pool_;
+  Reporter& reporter_;
+  int labels_;
+  Folds folds_;
+  std::vector<Block> blocks_;
+  std::vector<Source> sources_;
+  // For each source, its out-of-fold decisions.
+  std::vector<Matrix> decisions_;
+};
+
+}  // namespace
+
+absl::Status CheckOptions(const TrainerOptions& options) {
+  if (options.classifier != Classifier::kLrgSoftmax || options.single_label)
+    return absl::OkStatus();
+  return Invalid("lrg-softmax needs exactly one label on each image; use lrg");
+}
+
+absl::StatusOr<Trained> Train(Examples examples, const FeatureSet& features,
+                              const TrainerOptions& options, WorkerPool& pool, Reporter& reporter) {
+  TrainerOptions settled = options;
+  ASSIGN_OR_RETURN(settled.single_label, KeepUsable(examples, options.single_label, reporter));
+  RETURN_IF_ERROR(CheckOptions(settled));
+  return Trainer(std::move(examples), settled, pool, reporter).Run(features);
+}
+
+}  // namespace tagbank

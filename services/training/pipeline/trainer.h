@@ -1,0 +1,43 @@
+// From examples to a model, with nothing to tune.
+//
+// Each feature gets its own classifier for each label, with its penalty chosen by cross-validation.
+// Their out-of-fold decisions, and those of the classifier made from the label's name, are fused
+// and calibrated for each label, and give its threshold. All of it is linear, so it folds into one
+// weight a value.
+#ifndef TAGBANK_SERVICES_TRAINING_PIPELINE_TRAINER_H_
+#define TAGBANK_SERVICES_TRAINING_PIPELINE_TRAINER_H_
+
+#include "absl/status/statusor.h"
+#include "common/model.h"
+#include "services/training/examples/examples.h"
+#include "services/training/examples/training_record.h"
+#include "services/training/pipeline/block.h"
+#include "services/training/pipeline/classifier.h"
+#include "services/training/pipeline/feature_set.h"
+
+namespace tagbank {
+
+struct TrainerOptions {
+  Classifier classifier = Classifier::kLr;
+  // If enabled, the classifier only ranks the values, and `lr` is refitted on those that are kept.
+  Compression compression{};
+  // Whether the data was single-label before copies of a file were merged.
+  bool single_label = false;
+};
+
+// Fails for options that contradict each other.
+absl::Status CheckOptions(const TrainerOptions& options);
+
+struct Trained {
+  // The caller fills in the manifest's backbone and description.
+  Model model;
+  TrainingRecord record;
+};
+
+// `examples` hold the features of `features`.
+absl::StatusOr<Trained> Train(Examples examples, const FeatureSet& features,
+                              const TrainerOptions& options, WorkerPool& pool, Reporter& reporter);
+
+}  // namespace tagbank
+
+#endif  // TAGBANK_SERVICES_TRAINING_PIPELINE_TRAINER_H_

@@ -78,7 +78,7 @@ absl::Status ReadOneFile(const fs::path& file, Purpose purpose, DatasetBuilder& 
     return ReadYolo(folder, purpose, builder);
   }
   // Spreadsheets save tables with tabs as .txt.
-  const absl::Status status = ReadLabelTable(file, builder);
+  absl::Status status = ReadLabelTable(file, builder);
   if (!absl::IsInvalidArgument(status)) return status;
   return Invalid(status.message(), ". ", WordsAreNotData().message());
 }

@@ -16,7 +16,7 @@ namespace tagbank {
 absl::StatusOr<std::string_view> Utf8Text(std::string_view bytes) {
   const char* end = nullptr;
   if (!bytes.empty() && g_utf8_validate_len(bytes.data(), bytes.size(), &end) == 0) {
-    const int line = static_cast<int>(std::count(bytes.data(), end, '\n')) + 1;
+    const int line = static_cast<int>(std::count(std::to_address(bytes.begin()), end, '\n')) + 1;
     if (*end == '\0') return InvalidAt(line, "a null byte; the file is damaged, or is UTF-16");
     return InvalidAt(line,
                      "the text is not UTF-8, but perhaps UTF-16 or Windows-1252; save it as UTF-8 "

@@ -99,7 +99,7 @@ std::string_view ChartStyle() {
 .chart .ideal { stroke: var(--muted); stroke-dasharray: 4 4; }
 .chart .area { fill: var(--accent); opacity: .12; }
 .chart circle { fill: var(--ink); stroke: var(--card); }
-.matrix { font-size: .8rem; }
+.matrix { margin-inline: auto; font-size: .8rem; }
 .matrix th { padding: 0 .5rem; border: 0; text-align: right; font-weight: normal; }
 .matrix thead th { padding: .5rem 0; vertical-align: bottom; text-align: center; color: inherit;
   font-size: inherit; }

@@ -31,9 +31,10 @@ constexpr std::string_view kStyle = R"(
 .headlines b { display: block; font-size: 2rem; line-height: 1.2; }
 .card h3 { margin-top: 0; }
 .card p { margin: .25rem 0 0; font-size: .85rem; }
-.labels { width: 100%; min-width: 42rem; table-layout: fixed; }
-.labels thead th:first-child { width: 28%; }
-.labels thead th:nth-child(2) { width: 18%; }
+.labels { width: 100%; min-width: 54rem; table-layout: fixed; }
+.labels thead th:first-child { width: 24%; }
+.labels thead th:nth-child(2) { width: 14%; }
+.labels .number { white-space: nowrap; }
 .bar { height: .5rem; border-radius: .25rem;
   background: linear-gradient(to right, var(--accent) var(--v), var(--line) 0); }
 .small { padding: .6rem; font-size: .85rem; }
@@ -100,7 +101,8 @@ std::string Labels(const Evaluation& evaluation) {
     curves.push_back(absl::StrFormat(
         R"(<figure class="card small"><figcaption><b class="clip" title="%s">%s</b>%s</figcaption>)"
         "%s</figure>",
-        title, title, FormatMeasure(result.average_precision), LabelChart(result)));
+        title, EscapeHtml(evaluation.predictions.labels[label].name),
+        FormatMeasure(result.average_precision), LabelChart(result)));
   }
   std::string head = R"(<div class="card scroll"><table class="labels"><thead><tr>)"
                      "<th>label</th><th>AP</th>";

@@ -59,8 +59,7 @@ using GlibString = std::unique_ptr<char, decltype(&g_free)>;
 }  // namespace
 
 std::string EscapeHtml(std::string_view text) {
-  if (text.empty()) return "";
-  const GlibString valid(g_utf8_make_valid(text.data(), std::ssize(text)), g_free);
+  const GlibString valid(g_utf8_make_valid(std::string(text).c_str(), std::ssize(text)), g_free);
   return GlibString(g_markup_escape_text(valid.get(), -1), g_free).get();
 }
 

@@ -8,9 +8,6 @@
 namespace tagbank::sparse {
 namespace {
 
-// Columns that are transposed together.
-constexpr int kTile = 4;
-
 Penalty UnitPenalty(Sparsity sparsity) {
   if (sparsity == Sparsity::kValues) return {.values = 1};
   if (sparsity == Sparsity::kGroups) return {.groups = 1};
@@ -23,7 +20,7 @@ Design::Design(const Matrix& features, absl::Span<const int> group_starts, Spars
     : features_(features),
       unit_penalty_(UnitPenalty(sparsity)),
       columns_(hwy::AllocateAligned<float>(features.cols() * padded_images())),
-      transposed_((features.cols() + kTile - 1) / kTile) {
+      transposed_(features.cols()) {
   CHECK(columns_ != nullptr);
   if (sparsity == Sparsity::kValues) {
     for (int j = 0; j < features.cols(); ++j) blocks_.push_back({.start = j, .size = 1});
@@ -37,20 +34,18 @@ Design::Design(const Matrix& features, absl::Span<const int> group_starts, Spars
 }
 
 const float* Design::Columns(Block block) const {
-  for (int tile = block.start / kTile; tile * kTile < block.start + block.size; ++tile) {
-    std::call_once(transposed_[tile], &Design::Transpose, this, tile);
-  }
-  return columns_.get() + (static_cast<size_t>(block.start) * padded_images());
-}
-
-void Design::Transpose(int tile) const {
-  const Eigen::Index first = static_cast<Eigen::Index>(tile) * kTile;
-  const Eigen::Index count = std::min<Eigen::Index>(kTile, features_.cols() - first);
-  Eigen::Map<Matrix> out(columns_.get() + (first * padded_images()), count, padded_images());
-  out.rightCols(padded_images() - features_.rows()).setZero();
-  for (Eigen::Index i = 0; i < features_.rows(); ++i) {
-    for (Eigen::Index j = 0; j < count; ++j) out(j, i) = features_(i, first + j);
-  }
+  float* columns = columns_.get() + (static_cast<size_t>(block.start) * padded_images());
+  std::call_once(transposed_[block.start], [&] {
+    Eigen::Map<Matrix> out(columns, block.size, padded_images());
+    out.rightCols(padded_images() - features_.rows()).setZero();
+    // A cache line of each column at a time.
+    for (Eigen::Index first = 0; first < features_.rows(); first += kPadding) {
+      const Eigen::Index count = std::min<Eigen::Index>(kPadding, features_.rows() - first);
+      out.middleCols(first, count) =
+          features_.block(first, block.start, count, block.size).transpose();
+    }
+  });
+  return columns;
 }
 
 }  // namespace tagbank::sparse

@@ -31,17 +31,16 @@ class Design {
   const std::vector<Block>& blocks() const { return blocks_; }
   Penalty PenaltyAt(float lambda) const { return unit_penalty_.Times(lambda); }
 
-  // The block's columns, each of padded_images() values. They are transposed on first use, so the
-  // many that no solver wants take no memory.
+  // The columns of one of blocks(), each of padded_images() values. They are transposed on first
+  // use, so the many that no solver wants take no memory.
   const float* Columns(Block block) const;
 
  private:
-  void Transpose(int tile) const;
-
   const Matrix& features_;
   Penalty unit_penalty_;
   std::vector<Block> blocks_;
   hwy::AlignedFreeUniquePtr<float[]> columns_;
+  // By a block's first column.
   mutable std::vector<std::once_flag> transposed_;
 };
 

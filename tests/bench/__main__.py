@@ -5,12 +5,16 @@ import subprocess
 import sys
 from collections.abc import Callable
 
-from tests.bench import accuracy, annotate
+from tests.bench import accuracy, annotate, solvers
 from tests.bench.report import describe_machine
 from tests.support.paths import BINARY
 
 # Each takes the number of rounds, and returns its report.
-BENCHMARKS: dict[str, Callable[[int], str]] = {"annotate": annotate.run, "accuracy": accuracy.run}
+BENCHMARKS: dict[str, Callable[[int], str]] = {
+    "annotate": annotate.run,
+    "accuracy": accuracy.run,
+    "solvers": solvers.run,
+}
 
 
 def main() -> None:

@@ -14,7 +14,9 @@ tagbank_library(product SOURCES product.cc DEPS base DNNL::dnnl Eigen3::Eigen Op
 
 tagbank_library(rpc SOURCES rpc.cc DEPS base stubs PkgConfig::glib)
 
-tagbank_library(text_head SOURCES text_head.cc DEPS model)
+tagbank_library(text_head SOURCES head_model.cc text_head.cc DEPS model)
 tagbank_embed(text_head CalibrationFile ${PROJECT_SOURCE_DIR}/models/default/calibration.safetensors)
 
 tagbank_library(html SOURCES html.cc DEPS base PkgConfig::glib)
+
+tagbank_library(typed_labels SOURCES typed_labels.cc DEPS messages text_head)

@@ -133,7 +133,7 @@ def fit_calibration(drawn: Sequence[Episode]) -> Tensors:
         torch.autograd.backward(value)
         return value
 
-    optimizer.step(loss)  # type: ignore[no-untyped-call]
+    optimizer.step(loss)
     return {name: tensor.detach() for name, tensor in fit.items()}
 
 

@@ -18,7 +18,7 @@ struct Penalty {
 
   Penalty Times(float factor) const { return {values * factor, groups * factor}; }
 
-  double Of(ConstValues weights) const {
+  double Of(const ConstValues& weights) const {
     const auto exact = weights.cast<double>();
     return (values * exact.abs().sum()) +
            (groups * std::sqrt(static_cast<double>(exact.size()) * exact.square().sum()));
@@ -34,13 +34,13 @@ struct Penalty {
 
   // For a block of zeros, by how much the loss's gradient exceeds what the penalty holds back. The
   // block is optimal unless this is positive. Below zero, it still ranks the blocks.
-  float Excess(ConstValues gradient) const {
+  float Excess(const ConstValues& gradient) const {
     if (gradient.size() == 1) return std::abs(gradient[0]) - values - groups;
     return RootMeanSquare((gradient.abs() - values).max(0)) - groups;
   }
 
   // The root mean square of the smallest subgradient of loss + penalty: 0 at the optimum.
-  float Violation(ConstValues weights, ConstValues gradient) const {
+  float Violation(const ConstValues& weights, const ConstValues& gradient) const {
     const float size = RootMeanSquare(weights);
     if (size == 0) return std::max(Excess(gradient), 0.0F);
     const auto smooth = gradient + (weights * (groups / size));

@@ -6,7 +6,6 @@
 // TOLERANCE, lambdas.f32. Without one, lambdas are chosen by cross-validation. The results go there
 // too: weights.f32, bias.f32, and chosen.f32 and out_of_fold.f32. It prints the CPU seconds taken.
 #include <algorithm>
-#include <cstring>
 #include <ctime>
 #include <iostream>
 #include <map>
@@ -26,7 +25,7 @@ std::vector<T> Read(const fs::path& path) {
   const auto file = MappedFile::Open(path);
   CHECK_OK(file);
   std::vector<T> values((*file)->bytes().size() / sizeof(T));
-  std::memcpy(values.data(), (*file)->bytes().data(), values.size() * sizeof(T));
+  (*file)->bytes().copy(reinterpret_cast<char*>(values.data()), values.size() * sizeof(T));
   return values;
 }
 

@@ -205,7 +205,7 @@ labels:
 
   # Plants
   plant:
-    aliases: [plants, vegetation, greenery]
+    aliases: [plants, plant life, vegetation, greenery]
     fitted: true
     prompts: [a photo of plants, a photo of green vegetation]
   tree:

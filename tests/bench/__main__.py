@@ -5,7 +5,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 
-from tests.bench import accuracy, annotate, solvers
+from tests.bench import accuracy, annotate, few_shot, solvers, train
 from tests.bench.report import describe_machine
 from tests.support.paths import BINARY
 
@@ -13,6 +13,9 @@ from tests.support.paths import BINARY
 BENCHMARKS: dict[str, Callable[[int], str]] = {
     "annotate": annotate.run,
     "accuracy": accuracy.run,
+    "train": train.run,
+    "train-large": train.run_large,
+    "few-shot": few_shot.run,
     "solvers": solvers.run,
 }
 

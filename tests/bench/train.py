@@ -7,6 +7,7 @@ import os
 import subprocess
 import tempfile
 import time
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -46,15 +47,23 @@ def _listing(data: Path) -> tuple[list[Path], list[list[str]]]:
     return [data.parent / row["image"] for row in rows], labels
 
 
-def _embed(images: list[Path], scratch: Path) -> npt.NDArray[np.float32]:
-    _run("extract", *images, "--features", "embedding", "--out", scratch / "x.npy")
-    return np.asarray(np.load(scratch / "x.npy"))
+def _entry(cache: Path, content: bytes) -> Path:
+    """Where a cache of one backbone and precision keeps a file's features."""
+    digest = hashlib.sha256(content).hexdigest()
+    return next(cache.iterdir()) / digest[:2] / digest[2:]
 
 
-def _probe(train: Path, test: Path, scratch: Path) -> float:
+def _embeddings(entries: Iterable[Path]) -> npt.NDArray[np.float32]:
+    return np.stack([np.fromfile(entry, np.float32, 768) for entry in entries])
+
+
+def _probe(train: Path, test: Path, cache: Path) -> float:
     """Logistic regression on the embedding, with C by cross-validation (for each label)."""
     (train_images, train_labels), (test_images, test_labels) = _listing(train), _listing(test)
-    x, x_test = _embed(train_images, scratch), _embed(test_images, scratch)
+    x, x_test = (
+        _embeddings(_entry(cache, image.read_bytes()) for image in images)
+        for images in (train_images, test_images)
+    )
 
     def fit(y: npt.NDArray[Any], scoring: str) -> Any:
         learner = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
@@ -87,7 +96,7 @@ def run(_rounds: int) -> str:
             cold, memory = _run("train", train, "--out", model, *cache)
             warm, _ = _run("train", train, "--out", model, *cache)
             ours = _json("evaluate", test, "--model", model, "--format", "json", *cache)[measure]
-            probe = _probe(train, test, scratch)
+            probe = _probe(train, test, scratch / "cache")
         rows.append(
             [name, f"{ours:.3f}", f"{probe:.3f}", f"{cold:.0f}", f"{warm:.1f}", f"{memory:.2f}"]
         )
@@ -107,7 +116,7 @@ def run_large(_rounds: int) -> str:
         _run("train", listing, *flags)
         entries = sorted((scratch / "cache").glob("*/*/*"))
         # Each label is a noisy threshold on a direction of the embedding, from 30% down to 0.1%.
-        embeddings = np.stack([np.fromfile(entry, np.float32, 768) for entry in entries])
+        embeddings = _embeddings(entries)
         responses = StandardScaler().fit_transform(embeddings @ random.normal(size=(768, labels)))
         sources = random.integers(len(entries), size=images)
         noisy = responses[sources] + random.normal(size=(images, labels))
@@ -116,8 +125,7 @@ def run_large(_rounds: int) -> str:
         lines = ["image,labels"]
         for image, source in enumerate(sources):
             (scratch / f"{image}.jpg").write_text(str(image))
-            digest = hashlib.sha256(str(image).encode()).hexdigest()
-            entry = entries[0].parents[1] / digest[:2] / digest[2:]
+            entry = _entry(scratch / "cache", str(image).encode())
             entry.parent.mkdir(exist_ok=True)
             entry.hardlink_to(entries[source])
             lines.append(

@@ -1,15 +1,4 @@
-// Makes scores, and the labels accepted from them, agree with the rules.
-//
-// Labels are heard from the highest score down. Each keeps as much of its score as is left by the
-// labels that exclude it, or that exclude something it implies, and hands that on to all that it
-// implies. Afterwards
-//
-//   p implies q    =>  score(p) <= score(q)
-//   p excludes q   =>  score(p) + score(q) <= 1
-//
-// as holds of true probabilities, and scores that already obey both are unchanged. This departs
-// from the ImageCLEF 2011 HHI paper, which zeroes a group's losers once the winner passes 0.73:
-// that throws away their ranking, and lowered the paper's own MAP.
+// Makes scores, and the labels accepted from them, agree with the rules, and says what it changed.
 #ifndef TAGBANK_SERVICES_REASONER_REASONER_H_
 #define TAGBANK_SERVICES_REASONER_REASONER_H_
 
@@ -19,6 +8,10 @@
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "common/reasoning_mode.h"
+#include "services/reasoner/cause.h"
+#include "services/reasoner/joint_model.h"
+#include "services/reasoner/potentials.h"
 #include "services/reasoner/rule_graph.h"
 
 namespace tagbank {
@@ -40,8 +33,7 @@ struct LabelChange {
 
 struct Reasoning {
   std::vector<float> scores;
-  // Breaks no rule. Labels that reach their thresholds are accepted, best first, with all that they
-  // imply, unless that would put two in one group.
+  // In the joint mode, it breaks no hard rule. In the others, it is what reaches its threshold.
   std::vector<bool> accepted;
   // By ascending label.
   std::vector<LabelChange> changes;
@@ -49,10 +41,39 @@ struct Reasoning {
   bool operator==(const Reasoning&) const = default;
 };
 
-// Takes a score in [0, 1] and a threshold for each label. Of two equal scores, the earlier label's
-// counts as higher. Any number of threads may share `graph`.
-absl::StatusOr<Reasoning> Reason(const RuleGraph& graph, absl::Span<const float> scores,
-                                 absl::Span<const float> thresholds);
+struct Question {
+  // For each label: a score in [0, 1], and the least score to accept.
+  absl::Span<const float> scores;
+  absl::Span<const float> thresholds;
+  // Empty, or kPresent, kAbsent or kUnknown for each label. It must not contradict the hard rules.
+  absl::Span<const int8_t> known{};
+  ReasoningMode mode = ReasoningMode::kJoint;
+};
+
+// Immutable.
+class Reasoner {
+ public:
+  explicit Reasoner(RuleGraph graph);
+
+  const RuleGraph& graph() const { return graph_; }
+  // Whether joint inference takes every rule into account; see JointModel.
+  bool exact() const { return joint_.exact(); }
+
+  // Of two equal scores, the earlier label's counts as higher.
+  absl::StatusOr<Reasoning> Reason(const Question& question) const;
+
+ private:
+  std::vector<float> Infer(absl::Span<const float> before, absl::Span<const int8_t> settled,
+                           std::vector<Cause>& causes) const;
+  std::vector<LabelChange> Trace(const Question& question, const Reasoning& result,
+                                 const std::vector<Cause>& causes) const;
+
+  RuleGraph graph_;
+  JointModel joint_;
+  Potentials potentials_;
+  Blame blame_;
+  std::vector<double> weights_;
+};
 
 }  // namespace tagbank
 

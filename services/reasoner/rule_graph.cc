@@ -22,9 +22,21 @@ absl::StatusOr<int> LabelAt(int line, std::string_view name, const LabelIndex& l
   return *label;
 }
 
-absl::StatusOr<Groups> GroupsOf(const Rules& rules, const LabelIndex& labels) {
+// The rules by label index, each once and in an order of their own.
+struct Indexed {
   Groups groups;
-  for (const Exclusion& rule : rules.exclusive) {
+  Edges edges;
+  std::map<std::pair<bool, std::vector<int>>, Softness> soft;
+
+  absl::Status AddSoft(int line, bool exclusive, const std::vector<int>& members,
+                       const Softness& softness) {
+    const Softness& first = soft.try_emplace({exclusive, members}, softness).first->second;
+    if (first.weight == softness.weight && first.confidence == softness.confidence)
+      return absl::OkStatus();
+    return InvalidAt(line, "this rule is given twice, with different numbers");
+  }
+
+  absl::Status Add(const Exclusion& rule, const LabelIndex& labels) {
     std::vector<int> members;
     for (const std::string& name : rule.labels) {
       ASSIGN_OR_RETURN(members.emplace_back(), LabelAt(rule.line, name, labels));
@@ -33,20 +45,22 @@ absl::StatusOr<Groups> GroupsOf(const Rules& rules, const LabelIndex& labels) {
     if (const auto twice = std::ranges::adjacent_find(members); twice != members.end()) {
       return InvalidAt(rule.line, "\"", labels.name(*twice), "\" is in this group twice");
     }
+    if (members.size() < 2) return absl::OkStatus();
+    if (rule.soft) return AddSoft(rule.line, true, members, *rule.soft);
     groups.try_emplace(std::move(members), rule.line);
+    return absl::OkStatus();
   }
-  return groups;
-}
 
-absl::StatusOr<Edges> EdgesOf(const Rules& rules, const LabelIndex& labels) {
-  Edges edges(labels.size());
-  for (const Implication& rule : rules.implies) {
+  absl::Status Add(const Implication& rule, const LabelIndex& labels) {
     ASSIGN_OR_RETURN(const int premise, LabelAt(rule.line, rule.premise, labels));
     ASSIGN_OR_RETURN(const int conclusion, LabelAt(rule.line, rule.conclusion, labels));
+    // Soft rules may form cycles, but one from a label to itself is refused with the hard ones.
+    if (rule.soft && premise != conclusion)
+      return AddSoft(rule.line, false, {premise, conclusion}, *rule.soft);
     edges[premise].try_emplace(conclusion, rule.line);
+    return absl::OkStatus();
   }
-  return edges;
-}
+};
 
 // Blames the cycle's last line in the file, which is likely the newest.
 absl::Status CycleError(absl::Span<const int> cycle, const Edges& edges, const LabelIndex& labels) {
@@ -111,8 +125,11 @@ absl::Status ImpossibleError(int line, int label, int first, int second, const L
 }  // namespace
 
 absl::StatusOr<RuleGraph> RuleGraph::Compile(const Rules& rules, const LabelIndex& labels) {
-  ASSIGN_OR_RETURN(const Groups groups, GroupsOf(rules, labels));
-  ASSIGN_OR_RETURN(const Edges edges, EdgesOf(rules, labels));
+  Indexed indexed;
+  indexed.edges.resize(labels.size());
+  for (const Exclusion& rule : rules.exclusive) RETURN_IF_ERROR(indexed.Add(rule, labels));
+  for (const Implication& rule : rules.implies) RETURN_IF_ERROR(indexed.Add(rule, labels));
+  const auto& [groups, edges, soft] = indexed;
   ASSIGN_OR_RETURN(const std::vector<int> order, ConclusionsFirst(edges, labels));
 
   RuleGraph graph;
@@ -120,10 +137,10 @@ absl::StatusOr<RuleGraph> RuleGraph::Compile(const Rules& rules, const LabelInde
   std::vector<int> group_lines;
   for (const auto& [members, line] : groups) {
     for (const int member : members) {
-      graph.nodes_[member].memberships.push_back({graph.group_count_, member});
+      graph.nodes_[member].memberships.push_back({static_cast<int>(graph.groups_.size()), member});
     }
     group_lines.push_back(line);
-    ++graph.group_count_;
+    graph.groups_.push_back(members);
   }
 
   size_t consequences = 0;
@@ -142,6 +159,12 @@ absl::StatusOr<RuleGraph> RuleGraph::Compile(const Rules& rules, const LabelInde
       node.memberships.insert(node.memberships.end(), parent.memberships.begin(),
                               parent.memberships.end());
     }
+    // A conclusion that is reached twice is reached through another.
+    std::ranges::sort(node.implied);
+    for (const auto& [conclusion, line] : edges[label]) {
+      if (std::ranges::equal_range(node.implied, conclusion).size() == 1)
+        node.conclusions.push_back(conclusion);
+    }
     SortDistinct(node.implied);
     SortDistinct(node.memberships);
     const auto clash = std::ranges::adjacent_find(node.memberships, {}, &Membership::group);
@@ -150,7 +173,39 @@ absl::StatusOr<RuleGraph> RuleGraph::Compile(const Rules& rules, const LabelInde
                              labels);
     }
   }
+  for (const auto& [rule, softness] : soft) {
+    graph.soft_.push_back({.exclusive = rule.first,
+                           .labels = rule.second,
+                           .confidence = softness.confidence,
+                           .weight = softness.weight});
+  }
+  RETURN_IF_ERROR(graph.AddRefits(rules, labels));
   return graph;
+}
+
+absl::Status RuleGraph::AddRefits(const Rules& rules, const LabelIndex& labels) {
+  for (const tagbank::Refit& rule : rules.refits) {
+    ASSIGN_OR_RETURN(const int label, LabelAt(rule.line, rule.label, labels));
+    std::optional<Refit>& refit = nodes_[label].refit;
+    if (refit && (refit->scale != rule.scale || refit->bias != rule.bias)) {
+      return InvalidAt(rule.line, "\"", name(label),
+                       "\" is refitted twice, with different numbers");
+    }
+    refit = {.scale = rule.scale, .bias = rule.bias};
+  }
+  std::vector<bool> mentioned(size());
+  for (const SoftRule& rule : soft_) {
+    for (const int label : rule.labels) mentioned[label] = true;
+  }
+  for (const Node& node : nodes_) {
+    for (const int label : node.conclusions) mentioned[label] = true;
+  }
+  for (int label = 0; label < size(); ++label) {
+    Node& node = nodes_[label];
+    if (!mentioned[label] && node.conclusions.empty() && node.memberships.empty())
+      node.refit.reset();
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace tagbank

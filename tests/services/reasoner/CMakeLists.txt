@@ -1,4 +1,6 @@
-tagbank_test(reasoner_test SOURCES reasoner_test.cc DEPS reasoner_service)
+tagbank_test(reasoner_test SOURCES brute_force_test.cc reasoner_test.cc DEPS reasoner)
 
 add_executable(reasoner_bench EXCLUDE_FROM_ALL reasoner_bench.cc)
-target_link_libraries(reasoner_bench PRIVATE reasoner)
+target_link_libraries(reasoner_bench PRIVATE reasoner text_model)
+
+add_subdirectory(mining)

@@ -1,14 +1,6 @@
 #include "services/reasoner/reasoner.h"
 
-#include <algorithm>
-#include <cmath>
-#include <numeric>
-#include <random>
-
-#include "common/model_folder.h"
-#include "common/rpc.h"
-#include "services/reasoner/service.h"
-#include "tests/support/models.h"
+#include "common/truth.h"
 #include "tests/support/testing.h"
 
 namespace tagbank {
@@ -26,13 +18,21 @@ absl::StatusOr<RuleGraph> Compile(std::string_view yaml, const std::vector<std::
   return RuleGraph::Compile(rules, LabelIndex::Of(names).value());
 }
 
-Reasoning Apply(std::string_view yaml, const std::vector<std::string>& names,
-                const std::vector<float>& scores, std::vector<float> thresholds = {}) {
-  thresholds.resize(scores.size(), 0.5F);
-  return Reason(Compile(yaml, names).value(), scores, thresholds).value();
+absl::StatusOr<Reasoning> Ask(std::string_view yaml, const std::vector<std::string>& names,
+                              Question question) {
+  std::vector<float> thresholds(question.thresholds.begin(), question.thresholds.end());
+  thresholds.resize(names.size(), 0.5F);
+  question.thresholds = thresholds;
+  return Reasoner(Compile(yaml, names).value()).Reason(question);
 }
 
-auto Near(const std::vector<float>& scores) { return Pointwise(FloatNear(1e-6), scores); }
+Reasoning Apply(std::string_view yaml, const std::vector<std::string>& names,
+                const std::vector<float>& scores, const std::vector<float>& thresholds = {}) {
+  return Ask(yaml, names, {scores, thresholds}).value();
+}
+
+// Inference leaves a parent a little more than its children need.
+auto Near(const std::vector<float>& scores) { return Pointwise(FloatNear(0.005F), scores); }
 
 TEST(RuleGraph, RefusesRulesThatCannotHoldWithTheLine) {
   const std::vector<std::pair<const char*, const char*>> cases = {
@@ -97,7 +97,7 @@ TEST(Reason, ALoserNoLongerHoldsOthersDown) {
 TEST(Reason, ThresholdsCannotBreakARule) {
   const Reasoning result = Apply("exclusive: [[a, b]]\nimplies: [{if: a, then: c}]",
                                  {"a", "b", "c"}, {0.4F, 0.3F, 0.6F}, {0.2F, 0.2F, 0.9F});
-  EXPECT_THAT(result.scores, ElementsAre(0.4F, 0.3F, 0.6F));
+  EXPECT_THAT(result.scores, Near({0.4F, 0.3F, 0.6F}));
   EXPECT_THAT(result.changes, ElementsAre(FieldsAre(1, Effect::kRemoved, "a excludes b", 0.3F),
                                           FieldsAre(2, Effect::kAdded, "a implies c", 0.6F)));
 }
@@ -108,194 +108,75 @@ TEST(Reason, TracesATinyChangeOnlyIfItFlipsALabel) {
   EXPECT_EQ(Apply(kRules, {"a", "b"}, {0.5F, 0.499F}).changes.size(), 1);
 }
 
-// A rule set small enough to judge by listing every labelling. Label i is named "i".
-struct World {
-  static constexpr int kLabels = 7;
+TEST(Reason, InfersTheRestFromWhatIsKnown) {
+  const auto given = [](const std::vector<int8_t>& known) {
+    return Ask("exclusive: [[dog, cat]]\nimplies: [{if: dog, then: pet}, {if: cat, then: pet}]",
+               {"dog", "cat", "pet"},
+               {.scores = {0.3F, 0.1F, 0.5F}, .thresholds = {}, .known = known});
+  };
+  EXPECT_THAT(given({kUnknown, kUnknown, kPresent})->scores, Near({0.6F, 0.2F, 1}));
+  EXPECT_THAT(given({kAbsent, kUnknown, kUnknown})->scores, Near({0, 1 / 7.0F, 2 / 7.0F}));
+  EXPECT_THAT(given({kUnknown, kPresent, kUnknown})->changes,
+              ElementsAre(FieldsAre(0, Effect::kLowered, "cat excludes dog", 0.3F),
+                          FieldsAre(1, Effect::kAdded, "known to be true", 0.1F),
+                          FieldsAre(2, Effect::kRaised, "cat implies pet", 0.5F)));
+  EXPECT_THAT(given({kPresent, kUnknown, kAbsent}),
+              IsInvalid("contradict each other: dog implies pet"));
+  EXPECT_THAT(given({kPresent, kPresent, kUnknown}), IsInvalid("dog excludes cat"));
+}
 
-  explicit World(std::mt19937& random) {
-    for (int label = 0; label < kLabels; ++label) names.push_back(absl::StrCat(label));
-    // Implications follow one shuffled order, so that they form no cycle.
-    std::vector<std::string> order = names;
-    std::ranges::shuffle(order, random);
-    for (int a = 0; a < kLabels; ++a) {
-      for (int b = a + 1; b < kLabels; ++b) {
-        if (random() % 6 == 0) rules.implies.push_back({order[a], order[b]});
-      }
-    }
-    for (auto groups = random() % 4; groups > 0; --groups) {
-      std::ranges::shuffle(order, random);
-      rules.exclusive.push_back({{order.begin(), order.begin() + (random() % 2 == 0 ? 2 : 3)}});
-    }
-    for (unsigned set = 0; set < 1U << kLabels; ++set) {
-      const auto has = [&](const std::string& name) { return (set & Bit(std::stoi(name))) != 0; };
-      bool holds = true;
-      for (const auto& rule : rules.implies) holds &= !has(rule.premise) || has(rule.conclusion);
-      for (const auto& rule : rules.exclusive) holds &= std::ranges::count_if(rule.labels, has) < 2;
-      if (holds) legal.push_back(set);
-    }
-  }
+TEST(Reason, ASureParentOutlivesItsChild) {
+  EXPECT_TRUE(Ask("implies: [{if: dog, then: animal}]", {"dog", "animal"},
+                  {.scores = {0.999F, 0.998F}, .thresholds = {}, .known = {kAbsent, kUnknown}})
+                  ->accepted[1]);
+}
 
-  static unsigned Bit(int label) { return 1U << label; }
+TEST(Reason, ASoftRuleIsWeighedAndNamed) {
+  // Of four equally likely labellings, one keeps a third of its weight.
+  const Reasoning result =
+      Apply("implies: [{if: sea, then: sky, weight: 1.0986}]", {"sea", "sky"}, {0.5F, 0.5F});
+  EXPECT_THAT(result.scores, Near({0.4F, 0.6F}));
+  EXPECT_THAT(result.changes, ElementsAre(FieldsAre(0, Effect::kRemoved, "sea suggests sky", 0.5F),
+                                          FieldsAre(1, Effect::kRaised, "sea suggests sky", 0.5F)));
+}
 
-  bool Allows(unsigned present, unsigned absent = 0) const {
-    return std::ranges::any_of(
-        legal, [&](unsigned set) { return (set & present) == present && (set & absent) == 0; });
-  }
-  bool Implies(int a, int b) const { return !Allows(Bit(a), Bit(b)); }
-  bool Excludes(int a, int b) const { return !Allows(Bit(a) | Bit(b)); }
-
-  absl::StatusOr<RuleGraph> Graph() const {
-    return RuleGraph::Compile(rules, LabelIndex::Of(names).value());
-  }
-
+TEST(Reason, ALargeGroupUnderManyParentsIsExact) {
   std::vector<std::string> names;
-  Rules rules;
-  std::vector<unsigned> legal;
-};
-
-// Tenths, so that ties are common.
-std::vector<float> RandomTenths(std::mt19937& random) {
-  std::vector<float> values(World::kLabels);
-  for (float& value : values) value = static_cast<float>(random() % 11) / 10;
-  return values;
-}
-
-// Each score is as high as a premise can make it, and lower than before only as a rival forces it.
-void CheckScores(const World& world, const std::vector<float>& before,
-                 const std::vector<float>& after) {
-  for (int a = 0; a < World::kLabels; ++a) {
-    float support = 0;
-    float room = 1;
-    for (int b = 0; b < World::kLabels; ++b) {
-      if (world.Implies(b, a)) {
-        EXPECT_GE(after[a], after[b]);
-        support = std::max(support, std::min(before[b], after[b]));
-      }
-      if (world.Excludes(a, b)) room = std::min(room, 1 - after[b]);
-    }
-    EXPECT_EQ(after[a], support);
-    EXPECT_LE(after[a], room + 1e-6);
-    EXPECT_GE(after[a], std::min(before[a], room) - 1e-6);
+  Rules rules = {.exclusive = {{}}, .implies = {}};
+  for (int label = 0; label < 3100; ++label) {
+    names.push_back(absl::StrCat(label));
+    if (label < 100) continue;
+    rules.exclusive[0].labels.push_back(names[label]);
+    rules.implies.push_back({names[label], names[label % 100]});
   }
+  EXPECT_TRUE(Reasoner(RuleGraph::Compile(rules, LabelIndex::Of(names).value()).value()).exact());
 }
 
-// The set is legal, holds nothing without a reason, and lacks nothing that it could hold.
-void CheckAccepted(const World& world, const std::vector<float>& thresholds,
-                   const Reasoning& result) {
-  unsigned set = 0;
-  for (int a = 0; a < World::kLabels; ++a) set |= result.accepted[a] ? World::Bit(a) : 0;
-  EXPECT_TRUE(world.Allows(set, ~set));
-  for (int a = 0; a < World::kLabels; ++a) {
-    bool supported = false;
-    bool beaten = false;
-    for (int b = 0; b < World::kLabels; ++b) {
-      if (!result.accepted[b]) continue;
-      supported |= result.scores[b] >= thresholds[b] && world.Implies(b, a);
-      beaten |= result.scores[b] >= result.scores[a] && world.Excludes(a, b);
-    }
-    EXPECT_EQ(result.accepted[a], supported);
-    EXPECT_TRUE(result.accepted[a] || beaten || result.scores[a] < thresholds[a]);
-  }
+std::vector<float> ByPaper(ReasoningMode mode, std::string_view yaml,
+                           const std::vector<float>& scores) {
+  return Ask(yaml, {"a", "b", "c"}, {.scores = scores, .thresholds = {}, .mode = mode})->scores;
 }
 
-// Every change is traced, to a rule that is true.
-void CheckTrace(const World& world, const std::vector<float>& before,
-                const std::vector<float>& thresholds, const Reasoning& result) {
-  for (int a = 0; a < World::kLabels; ++a) {
-    const auto change = std::ranges::find(result.changes, a, &LabelChange::label);
-    const bool flipped = result.accepted[a] != (before[a] >= thresholds[a]);
-    ASSERT_EQ(change != result.changes.end(),
-              flipped || std::abs(result.scores[a] - before[a]) > 0.05);
-    if (change == result.changes.end()) continue;
-    const int other = std::stoi(change->rule);
-    EXPECT_NE(other, a);
-    if (flipped ? result.accepted[a] : result.scores[a] > before[a]) {
-      EXPECT_EQ(change->effect, flipped ? Effect::kAdded : Effect::kRaised);
-      EXPECT_TRUE(world.Implies(other, a)) << change->rule;
-    } else {
-      EXPECT_EQ(change->effect, flipped ? Effect::kRemoved : Effect::kLowered);
-      EXPECT_TRUE(world.Excludes(other, a)) << change->rule;
-    }
-  }
+TEST(PaperModes, ExclusionWaitsForASureWinnerOnlyIn2011) {
+  constexpr std::string_view kRules = "exclusive: [[a, b], [b, c]]";
+  EXPECT_THAT(ByPaper(ReasoningMode::kPaper2010, kRules, {0.7F, 0.6F, 0.5F}),
+              ElementsAre(0.7F, 0, 0));
+  EXPECT_THAT(ByPaper(ReasoningMode::kPaper2011, kRules, {0.7F, 0.6F, 0.5F}),
+              ElementsAre(0.7F, 0.6F, 0.5F));
+  EXPECT_THAT(ByPaper(ReasoningMode::kPaper2011, kRules, {0.74F, 0.6F, 0.5F}),
+              ElementsAre(0.74F, 0, 0.5F));
+  EXPECT_THAT(ByPaper(ReasoningMode::kNone, kRules, {0.9F, 0.9F, 0.9F}),
+              ElementsAre(0.9F, 0.9F, 0.9F));
 }
 
-TEST(Reason, AgreesWithBruteForceOnRandomRules) {
-  std::mt19937 random(1);
-  int compiled = 0;
-  for (int trial = 0; trial < 1500 && !HasFailure(); ++trial) {
-    World world(random);
-    SCOPED_TRACE(FormatRules(world.rules));
-    const absl::StatusOr<RuleGraph> graph = world.Graph();
-    const unsigned possible =
-        std::accumulate(world.legal.begin(), world.legal.end(), 0U, std::bit_or());
-    ASSERT_EQ(graph.ok(), possible == World::Bit(World::kLabels) - 1);
-    if (!graph.ok()) continue;
-    ++compiled;
-
-    std::ranges::shuffle(world.rules.implies, random);
-    std::ranges::shuffle(world.rules.exclusive, random);
-    for (Exclusion& group : world.rules.exclusive) std::ranges::shuffle(group.labels, random);
-    ASSERT_OK_AND_ASSIGN(const RuleGraph shuffled, world.Graph());
-
-    for (int picture = 0; picture < 4; ++picture) {
-      const std::vector<float> scores = RandomTenths(random);
-      const std::vector<float> thresholds = RandomTenths(random);
-      ASSERT_OK_AND_ASSIGN(const Reasoning result, Reason(*graph, scores, thresholds));
-      CheckScores(world, scores, result.scores);
-      CheckAccepted(world, thresholds, result);
-      CheckTrace(world, scores, thresholds, result);
-      EXPECT_TRUE(Reason(shuffled, scores, thresholds).value() == result);
-      EXPECT_THAT(Reason(*graph, result.scores, thresholds).value().scores, Near(result.scores));
-    }
-  }
-  EXPECT_GT(compiled, 500);
-}
-
-class Service : public ::testing::Test {
- protected:
-  absl::StatusOr<v1::ReasonResponse> Call(const char* model, const std::vector<float>& scores) {
-    v1::ReasonRequest request;
-    request.mutable_model()->set_name(model);
-    request.mutable_scores()->Assign(scores.begin(), scores.end());
-    v1::ReasonResponse response;
-    RETURN_IF_ERROR(FromGrpc(service_.Reason(nullptr, &request, &response)));
-    return response;
-  }
-
-  ScratchFolder root_;
-  ModelStore models_{{root_.path(), {}}};
-  ReasonerService service_{models_};
-};
-
-TEST_F(Service, AppliesTheModelsRulesAndThresholds) {
-  ASSERT_OK(SaveModel(RandomModel(), root_ / "pets"));
-  ASSERT_OK_AND_ASSIGN(const auto response, Call("pets", {0.9F, 0.2F, 0.1F, 0.4F}));
-  EXPECT_THAT(response.scores(), ElementsAre(0.9F, 0.9F, 0.1F, 0.4F));
-  EXPECT_THAT(response.accepted(), ElementsAre(true, true, false, true));
-  ASSERT_EQ(response.changes().size(), 1);
-  EXPECT_EQ(response.changes().at(1).effect(), v1::RuleChange::EFFECT_ADDED);
-  EXPECT_EQ(response.changes().at(1).rule(), "dog implies animal");
-  EXPECT_EQ(response.changes().at(1).score_before(), 0.2F);
-}
-
-TEST_F(Service, RefusesBadRequests) {
-  ASSERT_OK(SaveModel(RandomModel(), root_ / "pets"));
-  EXPECT_THAT(Call("cars", {}), FailsWith(absl::StatusCode::kNotFound, "cars"));
-  EXPECT_THAT(Call("pets", {0.5F}), IsInvalid("got 1 scores"));
-  for (const float score : {-0.1F, 1.1F, NAN}) {
-    EXPECT_THAT(Call("pets", {0, score, 0, 0}), IsInvalid(R"(the score of "animal")"));
-  }
-}
-
-TEST_F(Service, BlamesBrokenRulesOnTheModel) {
-  Model model = RandomModel();
-  model.rules += "  - {if: hound, then: animal}\n";
-  ASSERT_OK(CheckRules(model));
-  model.rules += "  - {if: cat, then: animal}\n";
-  EXPECT_THAT(CheckRules(model), IsInvalid("rules.yaml: line 6: unknown label"));
-  ASSERT_OK(SaveModel(model, root_ / "pets"));
-  EXPECT_THAT(Call("pets", {0, 0, 0, 0}),
-              FailsWith(absl::StatusCode::kFailedPrecondition, "rules.yaml: line 6"));
+TEST(PaperModes, InferenceChainsFromSurePremises) {
+  constexpr std::string_view kRules =
+      "implies: [{if: b, then: a, confidence: 0.7}, {if: c, then: b, confidence: 0.9}, {if: a, "
+      "then: c, confidence: 0.99}]";
+  EXPECT_THAT(ByPaper(ReasoningMode::kPaper2011, kRules, {0.1F, 0.2F, 0.9F}),
+              Near({0.567F, 0.81F, 0.9F}));
+  EXPECT_THAT(ByPaper(ReasoningMode::kPaper2011, kRules, {0.1F, 0.2F, 0.73F}),
+              Near({0.1F, 0.2F, 0.73F}));
 }
 
 }  // namespace

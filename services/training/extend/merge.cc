@@ -168,14 +168,12 @@ void MergeFeature(const std::string& name, const Parents& parents,
   }
 }
 
-absl::StatusOr<std::string> MergeRules(const std::string& base, const std::string& added) {
+absl::StatusOr<std::string> MergeRuleTexts(const std::string& base, const std::string& added) {
   ASSIGN_OR_RETURN(const Rules more, ParseRules(added));
   // The text keeps its author's comments where it can.
-  if (more.exclusive.empty() && more.implies.empty()) return base;
+  if (FormatRules(more).empty()) return base;
   ASSIGN_OR_RETURN(Rules rules, ParseRules(base));
-  rules.exclusive.insert(rules.exclusive.end(), more.exclusive.begin(), more.exclusive.end());
-  rules.implies.insert(rules.implies.end(), more.implies.begin(), more.implies.end());
-  return FormatRules(rules);
+  return FormatRules(MergeRules(std::move(rules), more));
 }
 
 }  // namespace
@@ -208,7 +206,7 @@ absl::StatusOr<Model> MergeModels(const Model& base, const Model& added, Reporte
       }
     }
   }
-  ASSIGN_OR_RETURN(model.rules, InContext("rules.yaml", MergeRules(base.rules, added.rules)));
+  ASSIGN_OR_RETURN(model.rules, InContext("rules.yaml", MergeRuleTexts(base.rules, added.rules)));
   RETURN_IF_ERROR(CheckModel(model));
   RETURN_IF_ERROR(InContext("the rules of the extended model", CheckRules(model)));
   return model;

@@ -25,8 +25,7 @@ absl::StatusOr<std::unique_ptr<Workshop>> Workshop::Open(const WorkshopOptions& 
   RETURN_IF_ERROR(EnsureBackbone());
   fs::path folder = options.cache;
   if (folder.empty() && !options.no_cache) folder = HomeFolder() / "features";
-  return std::unique_ptr<Workshop>(
-      new Workshop{.cache = FeatureCache(folder, precision), .pool = WorkerPool(options.threads)});
+  return std::make_unique<Workshop>(folder, precision, options.threads);
 }
 
 absl::StatusOr<Dataset> OpenDataset(const std::string& path, Purpose purpose) {

@@ -33,9 +33,12 @@ struct Workshop {
   // Fetches the backbone if need be.
   static absl::StatusOr<std::unique_ptr<Workshop>> Open(const WorkshopOptions& options);
 
+  Workshop(const fs::path& cache_folder, Precision precision, int threads)
+      : cache(cache_folder, precision), pool(threads) {}
+
   FeatureCache cache;
   WorkerPool pool;
-  TerminalReporter reporter{};
+  TerminalReporter reporter;
 };
 
 // ReadDataset, with its notes told to the user.

@@ -1,11 +1,14 @@
 #include "clients/cli/annotate.h"
 
+#include <glib.h>
+
 #include <functional>
 #include <set>
 #include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
 #include "clients/cli/client.h"
 #include "clients/cli/each_picture.h"
 #include "clients/cli/home.h"
@@ -13,6 +16,7 @@
 #include "clients/cli/table.h"
 #include "clients/cli/terminal.h"
 #include "common/rpc.h"
+#include "common/yaml.h"
 #include "services/gateway/json.h"
 
 namespace tagbank {
@@ -32,21 +36,60 @@ Formatter FormatterFor(AnnotateFormat format) {
   return std::bind_front(&Table::Row, Table(TableStyle::ForStdout()));
 }
 
+v1::ReasoningMode ToProto(ReasoningMode mode) {
+  switch (mode) {
+    case ReasoningMode::kJoint:
+      return v1::REASONING_MODE_JOINT;
+    case ReasoningMode::kNone:
+      return v1::REASONING_MODE_NONE;
+    case ReasoningMode::kPaper2010:
+      return v1::REASONING_MODE_PAPER_2010;
+    case ReasoningMode::kPaper2011:
+      return v1::REASONING_MODE_PAPER_2011;
+  }
+  return v1::REASONING_MODE_UNSPECIFIED;
+}
+
 // Protobuf cannot send text that is not UTF-8. Escaped, a model's name is unknown like any other,
 // but a label would be scored by its escapes.
-absl::StatusOr<v1::Settings> SettingsFor(const AnnotateOptions& options, const std::string& model) {
+absl::StatusOr<std::string> LabelName(std::string_view label) {
+  const std::string name(absl::StripAsciiWhitespace(label));
+  if (Printable(name) == name) return name;
+  return Invalid("the label \"", name, "\" has control characters or is not UTF-8");
+}
+
+absl::StatusOr<std::string> RulesText(const std::string& path) {
+  if (path.empty()) return "";
+  ASSIGN_OR_RETURN(std::string text, ReadFile(path, kMaxYamlBytes));
+  if (g_utf8_validate_len(text.data(), text.size(), nullptr) != 0) return text;
+  return Invalid(path, " is not UTF-8 text; save it as UTF-8");
+}
+
+absl::StatusOr<v1::Settings> SettingsFor(const AnnotateOptions& options) {
   v1::Settings settings;
-  settings.set_model(Printable(model));
   for (const std::string& label : options.only) {
-    const std::string_view name = absl::StripAsciiWhitespace(label);
-    if (Printable(name) != name) {
-      return Invalid("the label \"", name, "\" has control characters or is not UTF-8");
-    }
-    settings.add_only(name);
+    ASSIGN_OR_RETURN(*settings.add_only(), LabelName(label));
   }
+  for (const bool present : {true, false}) {
+    for (const std::string& label : present ? options.present : options.absent) {
+      ASSIGN_OR_RETURN(const std::string name, LabelName(label));
+      if (settings.mutable_known()->try_emplace(name, present).first->second != present) {
+        return Invalid("\"", name, "\" is given as both --present and --absent");
+      }
+    }
+  }
+  ASSIGN_OR_RETURN(*settings.mutable_rules(), RulesText(options.rules));
+  if (options.reasoning) settings.set_reasoning(ToProto(*options.reasoning));
+  settings.set_max_labels(options.max_labels);
   settings.set_all(options.all);
   settings.set_explain(options.explain);
   return settings;
+}
+
+// The server knows the rules only by their field's name.
+absl::Status NamingFile(const std::string& rules, const absl::Status& status) {
+  std::string_view cause = status.message();
+  return absl::ConsumePrefix(&cause, "rules: ") ? Invalid(rules, ": ", cause) : status;
 }
 
 void TellOfSlips(const v1::AnnotateResponse& annotation) {
@@ -59,10 +102,9 @@ void TellOfSlips(const v1::AnnotateResponse& annotation) {
   }
 }
 
-absl::Status AnnotateAll(const AnnotateOptions& options, const Client& client,
-                         const std::string& model, int calls) {
-  ASSIGN_OR_RETURN(const v1::Settings settings, SettingsFor(options, model));
-  RETURN_IF_ERROR(client.Check(settings));
+absl::Status AnnotateAll(const AnnotateOptions& options, const v1::Settings& settings,
+                         const Client& client, int calls) {
+  RETURN_IF_ERROR(NamingFile(options.rules, client.Check(settings)));
 
   const auto annotate = [&](const fs::path& path) -> Annotation {
     v1::AnnotateRequest request;
@@ -88,8 +130,10 @@ absl::Status AnnotateAll(const AnnotateOptions& options, const Client& client,
 
 absl::Status RunAnnotate(const AnnotateOptions& options) {
   RETURN_IF_ERROR(RequirePictures(options.paths));
+  ASSIGN_OR_RETURN(v1::Settings settings, SettingsFor(options));
   if (!options.server.empty()) {
-    return AnnotateAll(options, Client(options.server), options.model,
+    settings.set_model(Printable(options.model));
+    return AnnotateAll(options, settings, Client(options.server),
                        options.threads.value_or(kRemoteCalls));
   }
   ServerOptions services;
@@ -97,10 +141,11 @@ absl::Status RunAnnotate(const AnnotateOptions& options) {
   ASSIGN_OR_RETURN(services.precision, ResolvePrecision(options.precision));
   ASSIGN_OR_RETURN(const LocalModel model, FindModel(options.model, services.threads));
   services.models = model.locations;
+  settings.set_model(Printable(model.name));
   RETURN_IF_ERROR(EnsureBackbone());
   ASSIGN_OR_RETURN(const auto server, Server::Start(services));
   // Each worker has a call waiting for it while others read their files and cross the hops.
-  return AnnotateAll(options, Client(server->channel()), model.name, 2 * services.threads);
+  return AnnotateAll(options, settings, Client(server->channel()), 2 * services.threads);
 }
 
 }  // namespace tagbank

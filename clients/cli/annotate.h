@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "common/reasoning_mode.h"
 #include "services/features/backbone/precision.h"
 
 namespace tagbank {
@@ -26,6 +27,13 @@ struct AnnotateOptions {
   std::vector<std::string> only;
   bool all = false;
   bool explain = false;
+  int max_labels = 0;
+  std::optional<ReasoningMode> reasoning;
+  // A file of rules to add to the model's, if any.
+  std::string rules;
+  // Labels that are known to be true, and false, of every picture.
+  std::vector<std::string> present;
+  std::vector<std::string> absent;
   // The cores to use, by default all; with `server`, the calls to keep in flight.
   std::optional<int> threads;
   Precision precision = Precision::kAuto;

@@ -9,7 +9,9 @@
 #include "clients/cli/terminal.h"
 #include "clients/cli/workshop.h"
 #include "common/html.h"
+#include "common/rules.h"
 #include "common/status.h"
+#include "services/reasoner/model_reasoner.h"
 #include "services/training/evaluation/report.h"
 #include "services/training/evaluation/similarity.h"
 #include "services/training/evaluation/summary.h"
@@ -58,7 +60,7 @@ std::string EvaluationTable(const Subject& subject, const Evaluation& evaluation
                                   Counted(std::ssize(evaluation.predictions.images), "image"), ", ",
                                   Counted(std::ssize(evaluation.labels), "label"), "\n");
   for (const Headline& headline : Headlines(evaluation)) {
-    absl::StrAppendFormat(&text, "%-22s%s\n", headline.name, FormatMeasure(headline.value));
+    absl::StrAppendFormat(&text, "%-22s%s\n", headline.name, headline.value);
   }
   const std::vector<std::string> caveats = Caveats(evaluation);
   if (!caveats.empty()) text += "\n";
@@ -73,6 +75,17 @@ absl::StatusOr<Matrix> ReadSimilarity(const std::string& path, const TestSet& te
   return InContext(path, ParseSimilarity(csv, test.labels, model.manifest));
 }
 
+absl::StatusOr<ModelReasoner> ReasonerFor(const EvaluateOptions& options,
+                                          const std::shared_ptr<const Model>& model) {
+  ASSIGN_OR_RETURN(const ModelReasoner own, ModelReasoner::For(model));
+  Rules added;
+  if (!options.rules.empty()) {
+    ASSIGN_OR_RETURN(added, ReadRulesFile(options.rules));
+  }
+  if (options.reasoning) added.mode = options.reasoning;
+  return InContext(options.rules, own.With(added));
+}
+
 }  // namespace
 
 absl::Status RunEvaluate(const EvaluateOptions& options) {
@@ -84,10 +97,12 @@ absl::Status RunEvaluate(const EvaluateOptions& options) {
   ASSIGN_OR_RETURN(const TestSet test, MatchLabels(std::move(dataset), model->manifest));
   for (const std::string& note : test.dataset.notes) Tell(note);
   ASSIGN_OR_RETURN(const Matrix similarity, ReadSimilarity(options.similarity, test, *model));
+  ASSIGN_OR_RETURN(const ModelReasoner reasoner, ReasonerFor(options, model));
 
   ASSIGN_OR_RETURN(const auto workshop, Workshop::Open(options.workshop));
-  ASSIGN_OR_RETURN(Predictions predictions, Predict(model, test, record.images, workshop->cache,
-                                                    workshop->pool, workshop->reporter));
+  ASSIGN_OR_RETURN(Predictions predictions,
+                   Predict(model, reasoner, test, record.images, workshop->cache, workshop->pool,
+                           workshop->reporter));
   workshop->reporter.End();
   const Evaluation evaluation = Evaluate(std::move(predictions), similarity);
   const Subject subject{.model = local.name, .model_digest = model->digest, .data = options.data};

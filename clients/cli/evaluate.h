@@ -3,10 +3,12 @@
 #define TAGBANK_CLIENTS_CLI_EVALUATE_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "absl/status/status.h"
 #include "clients/cli/workshop_options.h"
+#include "common/reasoning_mode.h"
 
 namespace tagbank {
 
@@ -21,6 +23,10 @@ struct EvaluateOptions {
   std::string report;
   // A table of how alike labels are, for semantic R-precision, if any.
   std::string similarity;
+  // A file of rules to add to the model's, if any.
+  std::string rules;
+  // Empty means as that file says, or else as the model does.
+  std::optional<ReasoningMode> reasoning;
   WorkshopOptions workshop;
 };
 

@@ -37,17 +37,17 @@ void AddCommand(CLI::App& app, Command& chosen, const std::string& name, const s
   command->callback([&chosen, options, run] { chosen = [options, run] { return run(*options); }; });
 }
 
-template <typename Enum>
-CLI::Option* AddChoice(CLI::App& command, const std::string& flag, Enum& value,
-                       const std::map<std::string, Enum>& choices, const std::string& help) {
+// `value` is an Enum, or an optional one; if that is empty, `help` must state the default.
+template <typename Value, typename Enum = Value>
+CLI::Option* AddChoice(CLI::App& command, const std::string& flag, Value& value,
+                       const std::map<std::string, Enum>& choices, std::string help) {
   std::vector<std::string> names;
-  std::string preset;
   for (const auto& [name, choice] : choices) {
     names.push_back(name);
-    if (choice == value) preset = name;
+    if (choice == value) help += " (default: " + name + ")";
   }
   const auto set = [&value, choices](const std::string& name) { value = choices.at(name); };
-  return command.add_option_function<std::string>(flag, set, help + " (default: " + preset + ")")
+  return command.add_option_function<std::string>(flag, set, help)
       ->check(CLI::IsMember(names, CLI::ignore_case).description(""))
       ->transform([](const std::string& name) { return absl::AsciiStrToLower(name); })
       ->type_name(absl::StrJoin(names, "|"));
@@ -119,6 +119,13 @@ void AddWorkshop(CLI::App& command, WorkshopOptions& options) {
   AddPrecision(command, options.precision);
 }
 
+template <typename Options>
+void AddRules(CLI::App& command, Options& options, const std::string& default_mode) {
+  AddText(command, "--rules", "FILE", options.rules, "Add these exclusions and implications");
+  AddChoice(command, "--reasoning", options.reasoning, ReasoningModeNames(),
+            "How rules are applied (default: " + default_mode + ")");
+}
+
 void AnnotateFlags(CLI::App& command, AnnotateOptions& options) {
   AddPaths(command, options.paths);
   AddText(command, "--model", "NAME|DIR", options.model, "The model (default: default)");
@@ -128,6 +135,13 @@ void AnnotateFlags(CLI::App& command, AnnotateOptions& options) {
   CLI::Option* only = AddList(command, "--only", "LABEL", options.only,
                               "List just these labels, which may be any words");
   command.add_flag("--all", options.all, "List every label, best first")->excludes(only);
+  command.add_option("--max-labels", options.max_labels, "List at most this many, parents first")
+      ->type_name("N")
+      ->check(CLI::Range(1, INT32_MAX).description(""))
+      ->excludes(only);
+  AddRules(command, options, "the model's");
+  AddList(command, "--present", "LABEL", options.present, "Labels known to be true");
+  AddList(command, "--absent", "LABEL", options.absent, "Labels known to be false");
   command.add_flag("--explain", options.explain, "Say which objects and regions drove each label");
   AddThreads(command, options.threads,
              "Cores to use (default: all); with --server, calls in flight (default: 16)");
@@ -197,6 +211,7 @@ void TrainFlags(CLI::App& command, TrainOptions& options) {
        }) {
     flag->excludes(words)->excludes(extend);
   }
+  AddRules(command, options, "joint");
   AddWorkshop(command, options.workshop);
 }
 
@@ -210,6 +225,7 @@ void EvaluateFlags(CLI::App& command, EvaluateOptions& options) {
           "Also write curves and the worst mistakes");
   AddText(command, "--similarity", "FILE", options.similarity,
           "How alike labels are, for semantic R-precision");
+  AddRules(command, options, "the model's");
   AddWorkshop(command, options.workshop);
 }
 

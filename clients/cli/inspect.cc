@@ -45,8 +45,21 @@ std::string DescribeFeature(const v1::FeatureSpec& spec) {
 std::string DescribeRules(std::string_view text) {
   const absl::StatusOr<Rules> rules = ParseRules(text);
   if (!rules.ok()) return absl::StrCat("unusable: ", rules.status().message());
-  return absl::StrCat(Counted(std::ssize(rules->exclusive), "exclusive group"), ", ",
-                      Counted(std::ssize(rules->implies), "implication"));
+  const auto is_soft = [](const auto& rule) { return rule.soft.has_value(); };
+  const auto count = [&](const auto& list, std::string_view noun) {
+    const auto soft = std::ranges::count_if(list, is_soft);
+    std::string counted = Counted(std::ssize(list), noun);
+    if (soft > 0)
+      absl::StrAppend(&counted, " (", std::ssize(list) - soft, " hard, ", soft, " soft)");
+    return counted;
+  };
+  std::string summary = absl::StrCat(count(rules->exclusive, "exclusive group"), ", ",
+                                     count(rules->implies, "implication"));
+  for (const auto& [name, mode] : ReasoningModeNames()) {
+    if (mode == rules->mode.value_or(ReasoningMode::kJoint))
+      absl::StrAppend(&summary, "; mode ", name);
+  }
+  return summary;
 }
 
 // How much of a feature is computed and weighed.

@@ -49,7 +49,12 @@ absl::StatusOr<ModelLocations> Prepare(const ServeOptions& options) {
   const bool runs_backbone = options.role == Role::kAll || options.role == Role::kFeatures;
   if (options.models.empty()) {
     models.root = ModelsFolder();
-    RETURN_IF_ERROR(EnsureDefaultModel(options.threads));
+    // A reasoner is of use with no model, so it does not fetch the backbone to make one.
+    if (options.role == Role::kReasoner && !IsModelFolder(DefaultModelFolder())) {
+      Tell("there is no default model yet; `tagbank pull` makes it, for calls that need it");
+    } else {
+      RETURN_IF_ERROR(EnsureDefaultModel(options.threads));
+    }
   } else {
     if (IsModelFolder(options.models)) {
       return Invalid("--models takes a folder of model folders, and ", options.models,

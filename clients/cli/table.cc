@@ -42,7 +42,8 @@ Cell Styled(std::string_view text, std::string_view attribute, bool colour) {
 Cell LabelCell(const v1::Label& label, bool colour) {
   const std::string score = absl::StrFormat(" %.2f", label.score());
   const std::string_view quote = label.typed() ? "\"" : "";
-  const std::string text = absl::StrCat(quote, label.name(), quote);
+  const std::string_view mark = label.change().effect() == v1::RuleChange::EFFECT_ADDED ? "+" : "";
+  const std::string text = absl::StrCat(mark, quote, label.name(), quote);
   if (!label.accepted()) return Styled(absl::StrCat("(", text, score, ")"), kFaint, colour);
   const Cell name = Styled(text, kBold, colour);
   const Cell figure = Styled(score, kFaint, colour);

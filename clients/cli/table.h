@@ -26,7 +26,8 @@ class Table {
   explicit Table(TableStyle style) : style_(style) {}
 
   // The path, then the labels with their scores; those that are not accepted are in parentheses,
-  // and typed ones in quotes. Labels that have explanations go under the path, one after another.
+  // typed ones in quotes, and those that a rule added follow a plus sign. Labels that have
+  // explanations go under the path, one after another.
   std::string Row(std::string_view path, const absl::StatusOr<v1::AnnotateResponse>& annotation);
 
  private:

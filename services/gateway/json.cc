@@ -74,6 +74,7 @@ std::string AnnotationJson(const absl::StatusOr<v1::AnnotateResponse>& annotatio
     json["width"] = annotation->width();
     json["height"] = annotation->height();
     json["model"] = annotation->model();
+    if (annotation->approximate()) json["approximate"] = true;
     Json& labels = json["labels"] = Json::array();
     for (const v1::Label& label : annotation->labels()) labels.push_back(LabelJson(label));
   } else {

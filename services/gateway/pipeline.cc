@@ -1,7 +1,9 @@
 #include "services/gateway/pipeline.h"
 
 #include <algorithm>
+#include <utility>
 
+#include "absl/strings/match.h"
 #include "common/rpc.h"
 #include "common/status.h"
 #include "common/text_head.h"
@@ -56,7 +58,44 @@ absl::StatusOr<Pipeline::Plan> Pipeline::Prepare(const v1::Settings& settings) {
   ASSIGN_OR_RETURN(plan.labels, labels_.Get(model));
   ASSIGN_OR_RETURN(plan.selection, Selection::For(settings, plan.labels->index));
   plan.explain = settings.explain();
+  *plan.reason.mutable_model() = plan.model;
+  plan.reason.set_rules(settings.rules());
+  *plan.reason.mutable_known() = settings.known();
+  plan.reason.set_reasoning(settings.reasoning());
+  plan.reason.set_rank(settings.max_labels() > 0);
   return plan;
+}
+
+absl::Status Pipeline::CheckReasoning(const Plan& plan, const NewHop& new_hop) const {
+  if (plan.reason.rules().empty() && plan.reason.known().empty() &&
+      v1::ReasoningMode_IsValid(plan.reason.reasoning())) {
+    return absl::OkStatus();
+  }
+  const std::vector<float> scores(plan.labels->index.size(), 0.5F);
+  return Reason(plan, {scores.begin(), scores.end()}, new_hop).status();
+}
+
+absl::StatusOr<v1::ReasonResponse> Pipeline::Reason(const Plan& plan,
+                                                    google::protobuf::RepeatedField<float> scores,
+                                                    const NewHop& new_hop) const {
+  v1::ReasonRequest request = plan.reason;
+  *request.mutable_scores() = std::move(scores);
+  v1::ReasonResponse verdict;
+  const absl::Status status =
+      HopStatus("reasoner", reasoner_->Reason(new_hop().get(), request, &verdict));
+  if (!plan.selection.typed().empty() && absl::IsInvalidArgument(status) &&
+      absl::StrContains(status.message(), "unknown label")) {
+    return Invalid(status.message(), " (rules and known labels cannot name a typed label)");
+  }
+  RETURN_IF_ERROR(status);
+  const int labels = plan.labels->index.size();
+  if (verdict.scores_size() != labels || verdict.accepted_size() != labels ||
+      verdict.ranking_size() != (request.rank() ? labels : 0) ||
+      std::ranges::any_of(verdict.ranking(),
+                          [&](uint32_t label) { return std::cmp_greater_equal(label, labels); })) {
+    return absl::InternalError("the reasoner answered for other labels than the model's");
+  }
+  return verdict;
 }
 
 absl::Status Pipeline::EmbedTyped(Plan& plan, const NewHop& new_hop) const {
@@ -112,21 +151,16 @@ absl::StatusOr<v1::AnnotateResponse> Pipeline::Annotate(const Plan& plan, std::s
     return absl::InternalError("the classifier did not score the typed labels");
   }
 
-  v1::ReasonRequest reason;
-  *reason.mutable_model() = plan.model;
-  reason.mutable_scores()->Swap(scores.mutable_scores());
-  v1::ReasonResponse verdict;
-  RETURN_IF_ERROR(HopStatus("reasoner", reasoner_->Reason(new_hop().get(), reason, &verdict)));
+  ASSIGN_OR_RETURN(const v1::ReasonResponse verdict,
+                   Reason(plan, std::move(*scores.mutable_scores()), new_hop));
   const LabelIndex& labels = plan.labels->index;
-  if (verdict.scores_size() != labels.size() || verdict.accepted_size() != labels.size()) {
-    return absl::InternalError("the reasoner answered for other labels than the model's");
-  }
 
   v1::AnnotateResponse response;
   response.set_width(features.width());
   response.set_height(features.height());
   response.set_model(plan.model.name());
   response.set_model_digest(plan.model.digest());
+  response.set_approximate(verdict.approximate());
   const std::vector<int> listed = plan.selection.Choose(verdict);
   for (const int index : listed) {
     const int typed = index - labels.size();

@@ -44,6 +44,8 @@ class Pipeline {
     std::shared_ptr<const Labels> labels;
     Selection selection;
     bool explain = false;
+    // All of the reasoner's request but the scores.
+    v1::ReasonRequest reason;
     // One for each of selection.typed(), once EmbedTyped has run.
     TypedLabels typed;
   };
@@ -54,10 +56,15 @@ class Pipeline {
   // Completes a plan for Annotate. Apart from Prepare, since new texts are slow to embed and
   // checking settings does not need them.
   absl::Status EmbedTyped(Plan& plan, const NewHop& new_hop) const;
+  // Has the reasoner check the plan's rules, known labels and mode, if it has any, with no image.
+  absl::Status CheckReasoning(const Plan& plan, const NewHop& new_hop) const;
   absl::StatusOr<v1::AnnotateResponse> Annotate(const Plan& plan, std::string_view image,
                                                 const NewHop& new_hop) const;
 
  private:
+  absl::StatusOr<v1::ReasonResponse> Reason(const Plan& plan,
+                                            google::protobuf::RepeatedField<float> scores,
+                                            const NewHop& new_hop) const;
   // `listed` has the position of each of the response's labels.
   absl::Status Explain(v1::ClassifyRequest classified, const std::vector<int>& listed,
                        const NewHop& new_hop, v1::AnnotateResponse& response) const;

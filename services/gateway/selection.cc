@@ -29,6 +29,8 @@ bool HasLetterOrDigit(const std::string& text) {
 absl::StatusOr<Selection> Selection::For(const v1::Settings& settings, const LabelIndex& labels) {
   if (settings.all() && !settings.only().empty())
     return Invalid("choose `all` or `only`, not both");
+  if (settings.max_labels() > 0 && !settings.only().empty())
+    return Invalid("choose `max_labels` or `only`, not both");
   if (settings.only_size() > kMaxNames)
     return Invalid("`only` takes at most ", kMaxNames, " labels");
   if (settings.explain() && settings.only_size() > kMaxExplainedNames) {
@@ -36,6 +38,7 @@ absl::StatusOr<Selection> Selection::For(const v1::Settings& settings, const Lab
   }
   Selection selection;
   selection.all_ = settings.all();
+  selection.max_labels_ = settings.max_labels();
   for (const std::string& name : settings.only()) {
     if (name.size() > kMaxNameBytes)
       return Invalid("a label has at most ", kMaxNameBytes, " bytes");
@@ -68,6 +71,14 @@ absl::StatusOr<int> Selection::AddTyped(const std::string& name, const LabelInde
 std::vector<int> Selection::Choose(const v1::ReasonResponse& verdict) const {
   if (!only_.empty()) return only_;
   std::vector<int> chosen;
+  if (max_labels_ > 0) {
+    for (const uint32_t ranked : verdict.ranking()) {
+      const int label = static_cast<int>(ranked);
+      if (all_ || verdict.accepted(label)) chosen.push_back(label);
+      if (chosen.size() == max_labels_) break;
+    }
+    return chosen;
+  }
   for (int label = 0; label < verdict.scores_size(); ++label) {
     if (all_ || verdict.accepted(label)) chosen.push_back(label);
   }

@@ -26,7 +26,8 @@ class Selection {
   // Each once, however often and in whatever letter case it was named.
   const std::vector<Typed>& typed() const { return typed_; }
 
-  // Indexes into the verdict's scores. Those past its end count on into typed().
+  // Indexes into the verdict's scores. Those past its end count on into typed(). With
+  // `max_labels`, the verdict must have a ranking.
   std::vector<int> Choose(const v1::ReasonResponse& verdict) const;
 
  private:
@@ -34,6 +35,8 @@ class Selection {
   absl::StatusOr<int> AddTyped(const std::string& name, const LabelIndex& labels);
 
   bool all_ = false;
+  // 0 means no limit.
+  size_t max_labels_ = 0;
   std::vector<int> only_;
   std::vector<Typed> typed_;
   absl::flat_hash_map<std::string, int> typed_by_key_;

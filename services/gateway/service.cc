@@ -53,6 +53,7 @@ grpc::Status GatewayService::BatchAnnotate(grpc::ServerContext* context,
     }
     Pipeline& pipeline = *pipeline_.get();
     ASSIGN_OR_RETURN(Pipeline::Plan plan, pipeline.Prepare(request->settings()));
+    RETURN_IF_ERROR(pipeline.CheckReasoning(plan, HopsOf(*context)));
     if (count > 0) RETURN_IF_ERROR(pipeline.EmbedTyped(plan, HopsOf(*context)));
     std::vector<v1::ImageResult> results(count);
     // These threads only wait for the backends.

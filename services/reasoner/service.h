@@ -16,8 +16,15 @@ class ReasonerService final : public v1::Reasoner::Service {
                       v1::ReasonResponse* response) override;
 
  private:
+  static constexpr size_t kRuleSets = 16;
+
+  absl::StatusOr<std::shared_ptr<const ModelReasoner>> ReasonerFor(
+      const v1::ReasonRequest& request);
+
   ModelStore& models_;
   PerModel<ModelReasoner> reasoners_;
+  // For calls that bring labels or rules. Kept apart, so that they cannot push out the models' own.
+  LruCache<ModelReasoner> custom_{kRuleSets};
 };
 
 }  // namespace tagbank

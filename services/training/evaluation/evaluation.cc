@@ -1,6 +1,7 @@
 #include "services/training/evaluation/evaluation.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace tagbank {
@@ -43,6 +44,19 @@ double MeanRPrecision(const Predictions& predictions, const Matrix& similarity) 
   Mean mean;
   for (int image = 0; image < predictions.truth.rows(); ++image) {
     mean.Add(RPrecision(RowOf(predictions.scores, image), TruthOf(predictions, image), similarity));
+  }
+  return mean.value();
+}
+
+double MeanLogLoss(const Predictions& predictions) {
+  // A float cannot come much closer to 1, and one certain mistake must not make the mean infinite.
+  constexpr double kLeastProbability = 1e-7;
+  Mean mean;
+  for (Eigen::Index i = 0; i < predictions.truth.size(); ++i) {
+    if (predictions.truth(i) == kUnknown) continue;
+    const double score = predictions.scores(i);
+    const double right = predictions.truth(i) == kPresent ? score : 1 - score;
+    mean.Add(-std::log(std::max(right, kLeastProbability)));
   }
   return mean.value();
 }
@@ -124,6 +138,7 @@ Evaluation Evaluate(Predictions predictions, const Matrix& similarity) {
   if (similarity.size() > 0) {
     evaluation.semantic_r_precision = MeanRPrecision(predictions, similarity);
   }
+  evaluation.log_loss = MeanLogLoss(predictions);
   evaluation.reliability = Reliability(predictions);
   evaluation.predictions = std::move(predictions);
   evaluation.confusion.setZero(labels, labels);

@@ -41,6 +41,8 @@ struct Evaluation {
   // Means over images.
   double example_f = 0;
   double r_precision = 0;
+  // The mean over the pairs of image and label whose truth is known.
+  double log_loss = 0;
   // Empty without a table of similarities.
   std::optional<double> semantic_r_precision;
   // Empty unless the data is single-label.

@@ -8,6 +8,7 @@
 #include "common/label_index.h"
 #include "common/status.h"
 #include "services/classifier/scorer.h"
+#include "services/reasoner/consistency.h"
 #include "services/reasoner/model_reasoner.h"
 
 namespace tagbank {
@@ -66,12 +67,12 @@ absl::StatusOr<TestSet> MatchLabels(Dataset dataset, const v1::Manifest& manifes
   return test;
 }
 
-absl::StatusOr<Predictions> Predict(const std::shared_ptr<const Model>& model, const TestSet& test,
+absl::StatusOr<Predictions> Predict(const std::shared_ptr<const Model>& model,
+                                    const ModelReasoner& reasoner, const TestSet& test,
                                     absl::Span<const ImageDigest> training,
                                     const FeatureCache& cache, WorkerPool& pool,
                                     Reporter& reporter) {
   ASSIGN_OR_RETURN(const Extractor extractor, Extractor::For(model));
-  ASSIGN_OR_RETURN(const ModelReasoner reasoner, ModelReasoner::For(model));
   const auto describe = [&](const ImageEncoding& encoding) -> absl::StatusOr<Vectors> {
     ASSIGN_OR_RETURN(const Reasoning reasoning,
                      Decide(*model, reasoner, extractor.Extract(encoding)));
@@ -81,10 +82,11 @@ absl::StatusOr<Predictions> Predict(const std::shared_ptr<const Model>& model, c
       scores.push_back(reasoning.scores[label.model_index]);
       accepted.push_back(reasoning.accepted[label.model_index] ? kPresent : kAbsent);
     }
-    return Vectors{std::move(scores), std::move(accepted)};
+    const int broken = CountContradictions(reasoner.reasoner().graph(), reasoning.accepted);
+    return Vectors{std::move(scores), std::move(accepted), {static_cast<float>(broken)}};
   };
   const int labels = static_cast<int>(test.labels.size());
-  ASSIGN_OR_RETURN(Examples examples, DescribeExamples(test.dataset, {labels, labels}, describe,
+  ASSIGN_OR_RETURN(Examples examples, DescribeExamples(test.dataset, {labels, labels, 1}, describe,
                                                        cache, pool, reporter));
   if (!(examples.truth.array() == kPresent).any()) {
     return Invalid("no readable image has a label of the model");
@@ -100,6 +102,7 @@ absl::StatusOr<Predictions> Predict(const std::shared_ptr<const Model>& model, c
                      .images = std::move(examples.images),
                      .files_left_out = static_cast<int>(left_out),
                      .images_in_training = static_cast<int>(seen),
+                     .contradictions = examples.features[2].cast<int64_t>().sum(),
                      .scores = std::move(examples.features[0]),
                      .accepted = examples.features[1].cast<int8_t>(),
                      .truth = std::move(examples.truth)};

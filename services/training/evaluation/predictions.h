@@ -2,6 +2,7 @@
 #ifndef TAGBANK_SERVICES_TRAINING_EVALUATION_PREDICTIONS_H_
 #define TAGBANK_SERVICES_TRAINING_EVALUATION_PREDICTIONS_H_
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <vector>
@@ -11,6 +12,8 @@
 #include "services/training/examples/examples.h"
 
 namespace tagbank {
+
+class ModelReasoner;
 
 // A label that the data and the model share.
 struct SharedLabel {
@@ -47,6 +50,9 @@ struct Predictions {
   int files_left_out = 0;
   // How many of `images` the model has learnt from.
   int images_in_training = 0;
+  // The hard rules that the accepted labels break, summed over the images. All of the model's
+  // labels count, also those that the data lacks.
+  int64_t contradictions = 0;
   // A row for each image and a column for each label.
   Matrix scores;
   Truth accepted;
@@ -55,7 +61,8 @@ struct Predictions {
 
 // Scores each image as it is read, so memory does not depend on the size of the features.
 // `training` are the images that the model has learnt from.
-absl::StatusOr<Predictions> Predict(const std::shared_ptr<const Model>& model, const TestSet& test,
+absl::StatusOr<Predictions> Predict(const std::shared_ptr<const Model>& model,
+                                    const ModelReasoner& reasoner, const TestSet& test,
                                     absl::Span<const ImageDigest> training,
                                     const FeatureCache& cache, WorkerPool& pool,
                                     Reporter& reporter);

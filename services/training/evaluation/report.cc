@@ -68,7 +68,7 @@ std::string Overview(const Subject& subject, const Evaluation& evaluation) {
   html += "<div class=\"grid headlines\">\n";
   for (const Headline& headline : Headlines(evaluation)) {
     absl::StrAppendFormat(&html, R"(<div class="card">%s<b>%s</b><p class="muted">%s</p></div>)",
-                          headline.name, FormatMeasure(headline.value), headline.meaning);
+                          headline.name, headline.value, headline.meaning);
   }
   return absl::StrCat(
       html, "</div>\n<h2>Scores</h2>\n<div class=\"grid wide\">",

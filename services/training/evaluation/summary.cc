@@ -45,7 +45,8 @@ std::vector<Headline> Headlines(const Evaluation& evaluation) {
   std::vector<Headline> headlines;
   const auto add = [&](std::string_view name, std::optional<double> value,
                        std::string_view meaning) {
-    if (value) headlines.push_back({.name = name, .value = *value, .meaning = meaning});
+    if (value)
+      headlines.push_back({.name = name, .value = FormatMeasure(value), .meaning = meaning});
   };
   add("mean class accuracy", evaluation.mean_class_accuracy, "best label is right, by class");
   add("accuracy", evaluation.accuracy, "best label is right, by image");
@@ -54,6 +55,10 @@ std::vector<Headline> Headlines(const Evaluation& evaluation) {
   add("example-based F", evaluation.example_f, "F1 of an image's accepted labels");
   add("R-precision", evaluation.r_precision, "true share of an image's top labels");
   add("semantic R-precision", evaluation.semantic_r_precision, "with credit for similar labels");
+  add("log loss", evaluation.log_loss, "of the scores; lower is better");
+  headlines.push_back({.name = "contradictions",
+                       .value = absl::StrCat(evaluation.predictions.contradictions),
+                       .meaning = "hard rules broken, over all images"});
   return headlines;
 }
 
@@ -147,6 +152,8 @@ std::string EvaluationJson(const Subject& subject, const Evaluation& evaluation)
                      {"semantic_r_precision", OrNull(evaluation.semantic_r_precision)},
                      {"mean_class_accuracy", OrNull(evaluation.mean_class_accuracy)},
                      {"accuracy", OrNull(evaluation.accuracy)},
+                     {"log_loss", evaluation.log_loss},
+                     {"contradictions", predictions.contradictions},
                      {"labels", labels},
                      {"confusion", confusion}};
   return json.dump(/*indent=*/-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);

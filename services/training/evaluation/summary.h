@@ -14,7 +14,7 @@ namespace tagbank {
 
 struct Headline {
   std::string_view name;
-  double value = 0;
+  std::string value;
   std::string_view meaning;
 };
 

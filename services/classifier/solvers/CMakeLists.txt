@@ -1,3 +1,3 @@
-tagbank_library(ridge SOURCES ridge.cc DEPS product)
+tagbank_library(ridge SOURCES ridge.cc weight_space.cc DEPS product)
 
 add_subdirectory(sparse)

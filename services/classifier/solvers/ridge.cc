@@ -7,8 +7,6 @@
 #include <limits>
 #include <numeric>
 
-#include "common/product.h"
-
 namespace tagbank {
 namespace {
 
@@ -131,39 +129,20 @@ class LabelGroup {
 
 }  // namespace
 
-WeightSpace::WeightSpace(const Matrix& features, WorkerPool& pool) : features_(features) {
-  const Eigen::Index size = features.rows();
-  if (size > features.cols()) return;
-  constexpr Eigen::Index kBand = 192;
-  gram_.resize(size, size);
-  pool.ParallelFor(static_cast<int>((size + kBand - 1) / kBand), [&](int band) {
-    const Eigen::Index first = band * kBand;
-    const Eigen::Index rows = std::min(kBand, size - first);
-    const Matrix part =
-        MultiplyRows(features.middleRows(first, rows), features.topRows(first + rows));
-    gram_.block(first, 0, rows, first + rows) = part;
-    gram_.block(0, first, first, rows) = part.leftCols(first).transpose();
-  });
-}
-
-Matrix WeightSpace::FromShares(const Matrix& shares) const {
-  return this->shares() ? shares : Multiply(shares, features_);
-}
-
-Matrix WeightSpace::ToWeights(const Matrix& coordinates) const {
-  return shares() ? Multiply(coordinates, features_) : coordinates;
-}
-
-Matrix WeightSpace::Values(const Matrix& coordinates) const {
-  return shares() ? Multiply(coordinates, gram_) : MultiplyRows(coordinates, features_);
-}
-
 // What conjugate gradients carry from step to step. A vector's `mapped` form is its Values.
 struct RidgeBatch::Search {
   Array direction;
   Array mapped_direction;
   Array gradient;
-  float gradient_square = 0;
+  float progress = 0;
+  float curvature = 0;
+};
+
+// A gradient, its preconditioned form, and the Values of that.
+struct RidgeBatch::Slope {
+  Array gradient;
+  Array descent;
+  Array mapped;
 };
 
 RidgeBatch::RidgeBatch(const WeightSpace& space, Loss loss, Matrix targets)
@@ -184,40 +163,49 @@ void RidgeBatch::Solve(std::vector<int> rows, float strength, float tolerance) {
   std::vector<Search> searches(targets_.rows());
   for (int step = 0; step < kMaxSteps && !rows.empty(); ++step) {
     Matrix slopes(rows.size(), targets_.cols());
+    Vector curvatures(rows.size());
     for (int i = 0; i < slopes.rows(); ++i) {
-      slopes.row(i) = SlopesAt(loss_, targets_.row(rows[i]), Decisions(rows[i])).first.matrix();
+      const Slopes at = SlopesAt(loss_, targets_.row(rows[i]), Decisions(rows[i]));
+      slopes.row(i) = at.first.matrix();
+      // It is held still, since conjugate directions need one preconditioner.
+      if (step == 0) searches[rows[i]].curvature = at.second.mean();
+      curvatures[i] = searches[rows[i]].curvature;
     }
     const Matrix gradients =
         space_.FromShares(slopes) + strength * coordinates_(rows, Eigen::placeholders::all);
-    const Matrix mapped = space_.Values(gradients);
+    const Matrix descents = space_.Precondition(gradients, curvatures, strength);
+    const Matrix mapped = space_.Values(descents);
     int i = 0;
     std::erase_if(rows, [&](int row) {
       const int at = i++;
-      return !Step(row, strength, tolerance, gradients.row(at), mapped.row(at), searches[row]);
+      return !Step(row, strength, tolerance, {gradients.row(at), descents.row(at), mapped.row(at)},
+                   searches[row]);
     });
   }
 }
 
-bool RidgeBatch::Step(int row, float strength, float tolerance, const Array& gradient,
-                      const Array& mapped, Search& search) {
+bool RidgeBatch::Step(int row, float strength, float tolerance, const Slope& slope,
+                      Search& search) {
+  const auto& [gradient, descent, mapped] = slope;
   const float square = space_.Dot(gradient, gradient, mapped);
   const float weight_square =
       space_.Dot(coordinates_.row(row), coordinates_.row(row), values_.row(row));
   if (square <= std::max(std::pow(tolerance * strength, 2.0F) * weight_square, 1e-10F))
     return false;
 
-  if (search.gradient_square == 0) {
-    search.direction = -gradient;
+  const float progress = space_.Dot(gradient, descent, mapped);
+  if (search.progress == 0) {
+    search.direction = -descent;
     search.mapped_direction = -mapped;
   } else {  // Polak and Ribiere's share of the last direction, which restarts when it turns
             // negative.
-    const float share = std::max(
-        0.0F, (square - space_.Dot(search.gradient, gradient, mapped)) / search.gradient_square);
-    search.direction = share * search.direction - gradient;
+    const float share =
+        std::max(0.0F, (progress - space_.Dot(search.gradient, descent, mapped)) / search.progress);
+    search.direction = share * search.direction - descent;
     search.mapped_direction = share * search.mapped_direction - mapped;
   }
   search.gradient = gradient;
-  search.gradient_square = square;
+  search.progress = progress;
 
   const float step = LineSearch(row, strength, search.direction, search.mapped_direction);
   coordinates_.row(row) += step * search.direction.matrix();

@@ -9,38 +9,13 @@
 #include <cstdint>
 
 #include "services/classifier/solvers/linear_fit.h"
+#include "services/classifier/solvers/weight_space.h"
 
 namespace tagbank {
 
 enum class Loss : uint8_t {
   kLogistic,      // log(1 + exp(-y f))
   kSquaredHinge,  // max(0, 1 - y f)^2
-};
-
-// The coordinates in which weights are sought, as rows. With more features than examples, they are
-// the examples' shares a of w = X'a, and the features enter only through the Gram matrix X X', so
-// their number no longer matters. Otherwise they are w itself.
-class WeightSpace {
- public:
-  // `features` must outlive the space.
-  WeightSpace(const Matrix& features, WorkerPool& pool);
-
-  Eigen::Index size() const { return shares() ? features_.rows() : features_.cols(); }
-  // The coordinates of X'a, for each row a.
-  Matrix FromShares(const Matrix& shares) const;
-  Matrix ToWeights(const Matrix& coordinates) const;
-  // X w, for each row of coordinates.
-  Matrix Values(const Matrix& coordinates) const;
-  // The dot product of two weight vectors, given the second one's Values too.
-  float Dot(const Eigen::ArrayXf& a, const Eigen::ArrayXf& b, const Eigen::ArrayXf& values) const {
-    return (a * (shares() ? values : b)).sum();
-  }
-
- private:
-  bool shares() const { return gram_.size() > 0; }
-
-  const Matrix& features_;
-  Matrix gram_;
 };
 
 // Problems over the same examples, a row each. Their solutions persist, so solving again at a
@@ -62,10 +37,10 @@ class RidgeBatch {
 
  private:
   struct Search;
+  struct Slope;
 
   // Takes a step for one problem; false once it has converged.
-  bool Step(int row, float strength, float tolerance, const Eigen::ArrayXf& gradient,
-            const Eigen::ArrayXf& mapped, Search& search);
+  bool Step(int row, float strength, float tolerance, const Slope& slope, Search& search);
   // Minimises over the bias, and over the step along a direction; returns the step.
   float LineSearch(int row, float strength, const Eigen::ArrayXf& direction,
                    const Eigen::ArrayXf& mapped);

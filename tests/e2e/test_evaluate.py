@@ -140,6 +140,7 @@ def test_multi_label_measures_match_scikit_learn(
     assert (got["map"], got["miap"]) == pytest.approx((np.mean(ap), np.mean(iap)))
     example_f = metrics.f1_score(truth, accepted, average="samples", zero_division=1)
     assert got["example_f"] == pytest.approx(example_f)
+    assert got["log_loss"] == pytest.approx(metrics.log_loss(truth.ravel(), scores.ravel()))
     labelled = [pair for pair in zip(truth, scores, strict=True) if pair[0].any()]
     for field, table in [("r_precision", 0 * similarity), ("semantic_r_precision", similarity)]:
         assert got[field] == pytest.approx(np.mean([r_precision(*p, table) for p in labelled]))
@@ -159,6 +160,21 @@ def test_class_measures_match_scikit_learn(evaluate, annotate, photos, tmp_path)
     assert got["mean_class_accuracy"] == pytest.approx(metrics.balanced_accuracy_score(truth, best))
     assert got["accuracy"] == metrics.accuracy_score(truth, best) < 1
     assert got["semantic_r_precision"] is None
+
+
+def test_contradictions_are_counted_against_the_rules_in_force(evaluate, photos, tmp_path):
+    given = {photos["chelsea"]: ["cat"], photos["coffee"]: ["coffee"]}
+    file = write_data(tmp_path / "data.csv", given)
+    (tmp_path / "rules.yaml").write_text("implies: [{if: cat, then: rocket}]")
+
+    def count(*flags):
+        return json.loads(evaluate(file, "--format=json", *flags).stdout)["contradictions"]
+
+    added = ["--rules", tmp_path / "rules.yaml"]
+    assert count(*added) == 0
+    assert count(*added, "--reasoning=none") == count("--reasoning=none") + 1
+    assert "contradictions        0\n" in evaluate(file, "--report", tmp_path / "r.html").stdout
+    assert "contradictions0" in Page(tmp_path / "r.html").text
 
 
 def test_what_is_left_out_is_named_and_stays_text(evaluate, photos, tmp_path):
@@ -218,6 +234,7 @@ def test_bad_input_fails_before_any_image_is_read(evaluate, tmp_path):
         ([file, "--report", file], "not an HTML file"),
         ([file, "--report", tmp_path / "none/report.html"], "cannot write"),
         ([file, "--similarity", tmp_path / "alike.csv"], "alike.csv: line 1: a similarity is"),
+        ([file, "--rules", tmp_path / "alike.csv"], "alike.csv: line 1: expected"),
         ([other, "--report", tmp_path / "report.html"], "no label in common"),
     ]:
         result = evaluate(*args, status=1)

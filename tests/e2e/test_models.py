@@ -129,7 +129,7 @@ def test_inspect_describes_a_model(tagbank, own_model):
     assert fields["backbone"] == "google/siglip-base-patch16-224"
     assert len(fields["digest"]) == len(fields["backbone digest"]) == 64
     assert (fields["format version"], fields["labels"]) == ("1", "3")
-    assert fields["rules"] == "0 exclusive groups, 1 implication"
+    assert fields["rules"] == "0 exclusive groups, 1 implication; mode joint"
     assert "  cat (kitty)\n" in text
 
 

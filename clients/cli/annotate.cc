@@ -53,7 +53,7 @@ v1::ReasoningMode ToProto(ReasoningMode mode) {
 // Protobuf cannot send text that is not UTF-8. Escaped, a model's name is unknown like any other,
 // but a label would be scored by its escapes.
 absl::StatusOr<std::string> LabelName(std::string_view label) {
-  const std::string name(absl::StripAsciiWhitespace(label));
+  std::string name(absl::StripAsciiWhitespace(label));
   if (Printable(name) == name) return name;
   return Invalid("the label \"", name, "\" has control characters or is not UTF-8");
 }

@@ -131,6 +131,18 @@ TEST(MergeModels, KeepsNamesThresholdsAndRules) {
   EXPECT_EQ(MergeModels(base, added, notes)->rules, base.rules);
 }
 
+TEST(MergeModels, KeepsRefitsAndTheMode) {
+  Model base = MildModel(1);
+  base.rules += "refit: [{label: dog, bias: 1}]\nmode: none\n";
+  Model added = OtherModel(base, 2);
+  added.rules = "refit: [{label: dog2, bias: 2}]";
+  Notes notes;
+  ASSERT_OK_AND_ASSIGN(const Model merged, MergeModels(base, added, notes));
+  ASSERT_OK_AND_ASSIGN(const Rules rules, ParseRules(merged.rules));
+  EXPECT_EQ(rules.refits.size(), 2);
+  EXPECT_EQ(rules.mode, ReasoningMode::kNone);
+}
+
 TEST(MergeModels, OnlyPicturesReplaceALabel) {
   const Model base = MildModel(1);
   Model added = OtherModel(base, 2);

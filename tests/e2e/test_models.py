@@ -93,9 +93,12 @@ def test_pull_refuses_the_wrong_files(tagbank, home, tmp_path):
 
 def test_train_checks_a_vocabulary_and_its_folder_first(tagbank, home, tmp_path):
     file = tmp_path / "labels.yaml"
-    for text, message in [("labels:\n  cat: {parents: nope}", "line 2"), (VOCABULARY, "be lost")]:
+    for text, out, message in [
+        ("labels:\n  cat: {parents: nope}", tmp_path / "model", "line 2"),
+        (VOCABULARY, tmp_path, "be lost"),
+    ]:
         file.write_text(text)
-        result = tagbank("train", "--words", file, "--out", tmp_path, env=home.env)
+        result = tagbank("train", "--words", file, "--out", out, env=home.env)
         assert (result.returncode, home.requests) == (1, [])
         assert message in result.stderr
 

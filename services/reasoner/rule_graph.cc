@@ -169,8 +169,13 @@ absl::StatusOr<RuleGraph> RuleGraph::Compile(const Rules& rules, const LabelInde
     SortDistinct(node.memberships);
     const auto clash = std::ranges::adjacent_find(node.memberships, {}, &Membership::group);
     if (clash != node.memberships.end()) {
-      return ImpossibleError(group_lines[clash->group], label, clash[0].member, clash[1].member,
-                             labels);
+      // A group that has no line is the model's own, so an added implication is to blame.
+      int line = 0;
+      for (const int premise : node.implied) {
+        for (const auto& edge : edges[premise]) line = std::max(line, edge.second);
+      }
+      if (group_lines[clash->group] > 0) line = group_lines[clash->group];
+      return ImpossibleError(line, label, clash[0].member, clash[1].member, labels);
     }
   }
   for (const auto& [rule, softness] : soft) {

@@ -53,6 +53,13 @@ TEST(RuleGraph, RefusesRulesThatCannotHoldWithTheLine) {
   }
 }
 
+TEST(RuleGraph, BlamesTheAddedRuleForAClashWithTheModels) {
+  const Rules rules = MergeRules(ParseRules("exclusive: [[a, b]]").value(),
+                                 ParseRules("implies:\n- {if: a, then: b}").value());
+  EXPECT_THAT(RuleGraph::Compile(rules, LabelIndex::Of(std::vector<std::string>{"a", "b"}).value()),
+              IsInvalid("line 2: "));
+}
+
 TEST(RuleGraph, RefusesAChainPastTheLimit) {
   std::vector<std::string> names = {"0"};
   Rules rules;

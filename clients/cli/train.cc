@@ -47,14 +47,13 @@ absl::Status RequireMemory(const Dataset& dataset, const Extractor& extractor) {
 }
 
 absl::StatusOr<FeatureSet> FeaturesFor(const TrainOptions& options, const Dataset& dataset,
-                                       bool selective) {
+                                       const Base& base, bool selective) {
   std::vector<std::string> names = options.features;
   if (names.empty()) {
     // Sparsity is for reading few objects, and beside the embedding it would have little to say.
     if (!selective) names.emplace_back(kEmbedding);
     names.emplace_back(kObjectBank);
   }
-  ASSIGN_OR_RETURN(const Base base, OpenBase(options.detectors, options.workshop.threads));
   ASSIGN_OR_RETURN(FeatureSet set, ChooseFeatures(names, *base.model));
   if (selective) return set;
   RETURN_IF_ERROR(AddPriors(dataset.labels, *base.model, Embedder(options.workshop.threads), set));
@@ -62,18 +61,24 @@ absl::StatusOr<FeatureSet> FeaturesFor(const TrainOptions& options, const Datase
   return set;
 }
 
-absl::StatusOr<Trained> FromPictures(const TrainOptions& options) {
+absl::StatusOr<Trained> FromPictures(const TrainOptions& options, const Rules& rules) {
   ASSIGN_OR_RETURN(const Dataset dataset, OpenDataset(options.data, Purpose::kTraining));
   RETURN_IF_ERROR(RequireLearnable(dataset.truth));
-  const TrainerOptions trainer = {
-      .classifier = options.classifier,
-      .compression = {.values_percent = options.keep_values_percent,
-                      .objects = options.keep_objects},
-      .single_label = !options.multi_label && IsSingleLabel(dataset.truth)};
+  TrainerOptions trainer = {.classifier = options.classifier,
+                            .compression = {.values_percent = options.keep_values_percent,
+                                            .objects = options.keep_objects},
+                            .single_label = !options.multi_label && IsSingleLabel(dataset.truth),
+                            .rules = {.user = rules}};
   RETURN_IF_ERROR(CheckOptions(trainer));
-  ASSIGN_OR_RETURN(
-      const FeatureSet features,
-      FeaturesFor(options, dataset, IsSparse(options.classifier) || trainer.compression.enabled()));
+  if (!options.rules.empty()) {
+    RETURN_IF_ERROR(
+        InContext(options.rules, CheckUserRules(rules, dataset.labels, trainer.single_label)));
+  }
+  ASSIGN_OR_RETURN(const Base base, OpenBase(options.detectors, options.workshop.threads));
+  ASSIGN_OR_RETURN(trainer.rules.vocabulary, RulesOfVocabulary(*base.model, dataset.labels));
+  ASSIGN_OR_RETURN(const FeatureSet features,
+                   FeaturesFor(options, dataset, base,
+                               IsSparse(options.classifier) || trainer.compression.enabled()));
   if (trainer.compression.enabled() && features.Find(kObjectBank) < 0) {
     return Invalid("only the feature ", kObjectBank, " can be compressed");
   }
@@ -119,6 +124,28 @@ absl::StatusOr<Trained> Extend(const TrainOptions& options) {
   return trained;
 }
 
+// Those of --rules, with the mode of --reasoning.
+absl::StatusOr<Rules> UserRules(const TrainOptions& options) {
+  Rules rules;
+  if (!options.rules.empty()) {
+    ASSIGN_OR_RETURN(rules, ReadRulesFile(options.rules));
+  }
+  if (options.reasoning) rules.mode = options.reasoning;
+  return rules;
+}
+
+// Models from words and extended ones have no out-of-fold scores, so rules are only added to them.
+absl::StatusOr<Trained> WithoutMining(const TrainOptions& options, const Rules& added) {
+  ASSIGN_OR_RETURN(Trained trained, options.extend.empty() ? FromWords(options) : Extend(options));
+  if (options.rules.empty() && !added.mode) return trained;
+  ASSIGN_OR_RETURN(const LabelIndex labels, LabelIndex::Of(trained.model.manifest));
+  ASSIGN_OR_RETURN(const Rules own, ParseRules(trained.model.rules));
+  const Rules rules = MergeRules(own, added);
+  RETURN_IF_ERROR(InContext(options.rules, RuleGraph::Compile(rules, labels).status()));
+  trained.model.rules = FormatRules(rules);
+  return trained;
+}
+
 std::string Description(const TrainOptions& options) {
   const fs::path source = options.words.empty() ? options.data : options.words;
   // The name alone: the rest of the path is the user's business, and models get shared.
@@ -145,9 +172,10 @@ std::string Verdict(const Trained& trained) {
 absl::Status RunTrain(const TrainOptions& options) {
   if (options.data.empty() && options.words.empty()) return Invalid("give DATA, or --words FILE");
   RETURN_IF_ERROR(CheckModelDestination(options.out));
-  ASSIGN_OR_RETURN(Trained trained, !options.extend.empty()  ? Extend(options)
-                                    : options.words.empty() ? FromPictures(options)
-                                                            : FromWords(options));
+  ASSIGN_OR_RETURN(const Rules rules, UserRules(options));
+  ASSIGN_OR_RETURN(Trained trained, options.extend.empty() && options.words.empty()
+                                        ? FromPictures(options, rules)
+                                        : WithoutMining(options, rules));
   Model& model = trained.model;
   SetBackbone(model);
   model.manifest.set_description(Description(options));

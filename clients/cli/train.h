@@ -2,11 +2,13 @@
 #ifndef TAGBANK_CLIENTS_CLI_TRAIN_H_
 #define TAGBANK_CLIENTS_CLI_TRAIN_H_
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "clients/cli/workshop_options.h"
+#include "common/reasoning_mode.h"
 #include "services/training/pipeline/classifier.h"
 
 namespace tagbank {
@@ -28,6 +30,10 @@ struct TrainOptions {
   int keep_objects = 0;
   // Scores labels independently even if each image has exactly one.
   bool multi_label = false;
+  // A file of rules to add to the model, if any.
+  std::string rules;
+  // Empty means kJoint, or the mode of the rules file or of the extended model.
+  std::optional<ReasoningMode> reasoning;
   WorkshopOptions workshop;
 };
 

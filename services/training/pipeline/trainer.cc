@@ -42,13 +42,6 @@ LinearFit Fit(Classifier classifier, const LinearProblem& problem) {
   return FitGroupSoftmax(problem);
 }
 
-// For calibrated scores, F1 is greatest at a threshold of half that F1 (Lipton, Elkan and
-// Naryanaswamy 2014). With few examples, this is far steadier than the score where it peaked.
-float ThresholdFor(const Vector& scores, absl::Span<const int8_t> truth) {
-  constexpr double kLeast = 0.2;  // Below it, a hopeless label would be put on every picture.
-  return static_cast<float>(std::max(BestF1(scores, truth) / 2, kLeast));
-}
-
 class Trainer {
  public:
   Trainer(Examples examples, const TrainerOptions& options, WorkerPool& pool, Reporter& reporter)
@@ -59,7 +52,7 @@ class Trainer {
         labels_(static_cast<int>(examples_.labels.size())),
         folds_(DealFolds(examples_.truth, examples_.digests)) {}
 
-  Trained Run(const FeatureSet& set) {
+  Trained Run(const FeatureSet& set, const Rules& settled) {
     for (size_t i = 0; i < set.features.size(); ++i) {
       blocks_.emplace_back(set.features[i], std::move(examples_.features[i]));
       AddClassifiers(static_cast<int>(i));
@@ -71,7 +64,9 @@ class Trainer {
     for (auto row : trained.record.out_of_fold.rowwise()) {
       ToProbabilities(options_.single_label, absl::MakeSpan(row.data(), row.size()));
     }
-    Describe(fusion, trained.record.out_of_fold, trained.model);
+    const LearntRules learnt = Reason(settled, trained.record.out_of_fold);
+    trained.model.rules = FormatRules(learnt.rules);
+    Describe(fusion, learnt.scores, trained.model);
     Assemble(fusion, trained.model);
     trained.record.images = std::move(examples_.digests);
     trained.record.truth = std::move(examples_.truth);
@@ -155,6 +150,16 @@ class Trainer {
     return fusion;
   }
 
+  LearntRules Reason(const Rules& settled, const Matrix& scores) {
+    // A softmax already obeys its one group.
+    if (options_.single_label) return {.rules = settled, .scores = scores};
+    const Evidence evidence = {.scores = scores,
+                               .truth = examples_.truth,
+                               .folds = folds_.of_image,
+                               .counts = Vector::Ones(scores.rows())};
+    return LearnRules(settled, examples_.labels, evidence, pool_, reporter_);
+  }
+
   void Describe(const Fusion& fusion, const Matrix& scores, Model& model) const {
     v1::Manifest& manifest = model.manifest;
     manifest.set_single_label(options_.single_label);
@@ -164,6 +169,7 @@ class Trainer {
     }
     training.set_images(examples_.images.size());
     training.set_folds(folds_.count);
+    const std::vector<float> thresholds = ThresholdsFor(scores, examples_.truth);
     for (int label = 0; label < labels_; ++label) {
       const Vector column = scores.col(label);
       const std::vector truth(examples_.truth.col(label).begin(), examples_.truth.col(label).end());
@@ -171,7 +177,7 @@ class Trainer {
       spec.set_name(examples_.labels[label]);
       // The best of a softmax always passes this, and the exclusive group removes the others.
       spec.set_threshold(options_.single_label ? 0.999F / static_cast<float>(labels_)
-                                               : ThresholdFor(column, truth));
+                                               : thresholds[label]);
       v1::LabelTraining& learnt = *spec.mutable_training();
       learnt.set_examples(CountOf(examples_.truth, label, kPresent));
       // Compression chose its values with every image in view, which flatters these scores.
@@ -185,9 +191,6 @@ class Trainer {
         (*learnt.mutable_penalties())[source.name] = source.penalties[label];
       }
     }
-    Rules rules;
-    if (options_.single_label) rules.exclusive.emplace_back().labels = examples_.labels;
-    model.rules = FormatRules(rules);
   }
 
   void Assemble(const Fusion& fusion, Model& model) const {
@@ -232,9 +235,12 @@ absl::Status CheckOptions(const TrainerOptions& options) {
 absl::StatusOr<Trained> Train(Examples examples, const FeatureSet& features,
                               const TrainerOptions& options, WorkerPool& pool, Reporter& reporter) {
   TrainerOptions settled = options;
+  const std::vector<std::string> all_labels = examples.labels;
   ASSIGN_OR_RETURN(settled.single_label, KeepUsable(examples, options.single_label, reporter));
   RETURN_IF_ERROR(CheckOptions(settled));
-  return Trainer(std::move(examples), settled, pool, reporter).Run(features);
+  ASSIGN_OR_RETURN(const Rules rules, SettleRules(options.rules, all_labels, examples.labels,
+                                                  examples.truth, settled.single_label, reporter));
+  return Trainer(std::move(examples), settled, pool, reporter).Run(features, rules);
 }
 
 }  // namespace tagbank

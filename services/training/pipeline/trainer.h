@@ -2,8 +2,8 @@
 //
 // Each feature gets its own classifier for each label, with its penalty chosen by cross-validation.
 // Their out-of-fold decisions, and those of the classifier made from the label's name, are fused
-// and calibrated for each label, and give its threshold. All of it is linear, so it folds into one
-// weight a value.
+// and calibrated for each label. All of that is linear, so it folds into one weight a value. The
+// calibrated scores then give the rules and the thresholds.
 #ifndef TAGBANK_SERVICES_TRAINING_PIPELINE_TRAINER_H_
 #define TAGBANK_SERVICES_TRAINING_PIPELINE_TRAINER_H_
 
@@ -14,6 +14,7 @@
 #include "services/training/pipeline/block.h"
 #include "services/training/pipeline/classifier.h"
 #include "services/training/pipeline/feature_set.h"
+#include "services/training/pipeline/rule_learning.h"
 
 namespace tagbank {
 
@@ -23,6 +24,7 @@ struct TrainerOptions {
   Compression compression{};
   // Whether the data was single-label before copies of a file were merged.
   bool single_label = false;
+  GivenRules rules{};
 };
 
 // Fails for options that contradict each other.

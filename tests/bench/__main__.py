@@ -5,7 +5,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 
-from tests.bench import accuracy, annotate, few_shot, solvers, train
+from tests.bench import accuracy, annotate, few_shot, rules, solvers, train
 from tests.bench.report import describe_machine
 from tests.support.paths import BINARY
 
@@ -16,6 +16,7 @@ BENCHMARKS: dict[str, Callable[[int], str]] = {
     "train": train.run,
     "train-large": train.run_large,
     "few-shot": few_shot.run,
+    "rules": rules.run,
     "solvers": solvers.run,
 }
 

@@ -136,3 +136,61 @@ def test_a_failed_run_leaves_what_was_there(train, folders, tmp_path):
     assert {file.name: file.read_bytes() for file in model.iterdir()} == before
     assert "would be lost" in train(folders, out=one_label, status=1)[1]
     assert len(list((one_label / "Mia").iterdir())) == CROPS
+
+
+@pytest.fixture(scope="module")
+def tagged(folders):
+    """The crops with several labels each. `cat` and `animal` are the default model's too."""
+    tags = {"Mia": "Mia|cat|animal", "breakfast": "breakfast|home", "launch": "launch"}
+    rows = [f"{image},{tags[image.parent.name]}" for image in sorted(folders.glob("*/*.jpg"))]
+    rows[0] += "|kitten"
+    listing = folders.parent / "tagged.csv"
+    listing.write_text("\n".join(["image,labels", *rows]))
+    return listing
+
+
+def rules_file(tmp_path, *implications):
+    path = tmp_path / "mine.yaml"
+    lines = [f"  - {{if: {premise}, then: {then}}}\n" for premise, then in implications]
+    path.write_text("implies:\n" + "".join(lines))
+    return path
+
+
+def test_rules_are_the_users_and_the_vocabularys(train, tagged, tmp_path):
+    rules = rules_file(tmp_path, ("mia", "kitten"), ("kitten", "cat"), ("launch", "home"))
+    model, messages = train(tagged, "--rules", rules)
+    written = (model / "rules.yaml").read_text()
+    for rule in ["if: Mia, then: cat", "if: launch, then: home", "if: cat, then: animal"]:
+        assert f"{{{rule}}}" in written
+    assert 'line 2 (mia implies kitten) goes without "kitten"' in messages
+    assert f"line 4 (launch implies home) is broken by {CROPS} of" in messages
+
+
+def test_bad_rules_are_refused_before_images_are_read(train, tagged, folders, tmp_path):
+    for data, implications, message in [
+        (tagged, [("Mia", "cat"), ("cat", "aminal")], 'line 3: unknown label "aminal"'),
+        (tagged, [("Mia", "cat"), ("cat", "Mia")], "line 3: the rules form a cycle"),
+        (folders, [("Mia", "launch")], "line 2: no label can imply another"),
+    ]:
+        model, messages = train(data, "--rules", rules_file(tmp_path, *implications), status=1)
+        assert f"mine.yaml: {message}" in messages
+        assert "reading" not in messages
+        assert not model.exists()
+
+
+@pytest.mark.parametrize("mode", ["none", "paper-2010", "paper-2011"])
+def test_the_mode_is_written_and_decides_what_is_mined(train, tagged, mode):
+    model, _ = train(tagged, "--reasoning", mode)
+    written = (model / "rules.yaml").read_text()
+    assert f"mode: {mode}" in written
+    assert ("{if: breakfast, then: home, confidence: 1" in written) == (mode != "none")
+
+
+def test_rules_are_added_to_a_model_from_words(tagbank, pulled, tmp_path):
+    words, model = tmp_path / "words.txt", tmp_path / "model"
+    words.write_text("tram\nvehicle\n")
+    flags = ["train", "--words", words, "--out", model, "--rules"]
+    refused = tagbank(*flags, rules_file(tmp_path, ("tram", "bus")))
+    assert 'mine.yaml: line 2: unknown label "bus"' in refused.stderr
+    assert tagbank(*flags, rules_file(tmp_path, ("tram", "vehicle"))).returncode == 0
+    assert "{if: tram, then: vehicle}" in (model / "rules.yaml").read_text()

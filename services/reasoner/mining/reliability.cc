@@ -147,6 +147,7 @@ class Checker {
   std::optional<Rules> Try(Component& component, int round) const {
     std::vector<std::string> names(given_.size());
     std::vector<std::string> own_names;
+    own_names.reserve(component.labels.size());
     for (const int label : component.labels) {
       own_names.push_back(names[label] = given_.name(label));
     }

@@ -19,7 +19,7 @@ std::vector<int> Largest(std::vector<int> candidates, const Vector& sizes, size_
 
 }  // namespace
 
-Block::Block(FeatureChoice feature, Matrix values)
+Block::Block(FeatureChoice feature, Matrix values, std::optional<double> kernel_weight)
     : feature_(std::move(feature)), values_(std::move(values)) {
   const auto images = static_cast<double>(values_.rows());
   Eigen::RowVectorXd sums = Eigen::RowVectorXd::Zero(values_.cols());
@@ -30,10 +30,16 @@ Block::Block(FeatureChoice feature, Matrix values)
     row -= means_.transpose();
     squares += row.cast<double>().cwiseAbs2();
   }
-  // A few images say little about a column's spread, so it starts from that of the average column.
-  constexpr double kBorrowedImages = 5;
-  const double borrowed = std::max(kBorrowedImages * squares.mean() / images, 1e-20);
-  deviations_ = ((squares.array() + borrowed) / (images + kBorrowedImages)).sqrt().cast<float>();
+  if (kernel_weight) {
+    const double variance = std::max(squares.sum() / images / *kernel_weight, 1e-20);
+    deviations_.setConstant(values_.cols(), static_cast<float>(std::sqrt(variance)));
+  } else {
+    // A few images say little about a column's spread, so it starts from that of the average
+    // column.
+    constexpr double kBorrowedImages = 5;
+    const double borrowed = std::max(kBorrowedImages * squares.mean() / images, 1e-20);
+    deviations_ = ((squares.array() + borrowed) / (images + kBorrowedImages)).sqrt().cast<float>();
+  }
   values_.array().rowwise() /= deviations_.transpose().array();
 }
 

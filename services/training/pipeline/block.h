@@ -2,6 +2,7 @@
 #ifndef TAGBANK_SERVICES_TRAINING_PIPELINE_BLOCK_H_
 #define TAGBANK_SERVICES_TRAINING_PIPELINE_BLOCK_H_
 
+#include <optional>
 #include <vector>
 
 #include "common/model.h"
@@ -21,7 +22,9 @@ struct Compression {
 class Block {
  public:
   // Standardises `values`, which has a row for each image and a column for each of the feature's.
-  Block(FeatureChoice feature, Matrix values);
+  // Scaling columns apart would change a kernel, so with a `kernel_weight` they are centred and all
+  // scaled alike, until the rows' mean squared length is that weight.
+  Block(FeatureChoice feature, Matrix values, std::optional<double> kernel_weight = std::nullopt);
 
   const FeatureChoice& feature() const { return feature_; }
   const Matrix& values() const { return values_; }

@@ -8,7 +8,7 @@
 namespace tagbank {
 
 // The kinds of classifier that can be trained; docs/solvers.md defines them.
-enum class Classifier : uint8_t { kLr, kLr1, kLrg, kLrg1, kLrgSoftmax, kSvm };
+enum class Classifier : uint8_t { kLr, kLr1, kLrg, kLrg1, kLrgSoftmax, kSvm, kChi2Svm };
 
 inline std::map<std::string, Classifier> ClassifierNames() {
   return {{"lr", Classifier::kLr},
@@ -16,11 +16,16 @@ inline std::map<std::string, Classifier> ClassifierNames() {
           {"lrg", Classifier::kLrg},
           {"lrg1", Classifier::kLrg1},
           {"lrg-softmax", Classifier::kLrgSoftmax},
-          {"svm", Classifier::kSvm}};
+          {"svm", Classifier::kSvm},
+          {"chi2-svm", Classifier::kChi2Svm}};
+}
+
+inline bool IsSvm(Classifier classifier) {
+  return classifier == Classifier::kSvm || classifier == Classifier::kChi2Svm;
 }
 
 inline bool IsSparse(Classifier classifier) {
-  return classifier != Classifier::kLr && classifier != Classifier::kSvm;
+  return classifier != Classifier::kLr && !IsSvm(classifier);
 }
 
 }  // namespace tagbank

@@ -43,17 +43,10 @@ int FeatureSet::Find(std::string_view name) const {
   return -1;
 }
 
-absl::StatusOr<FeatureSet> ChooseFeatures(const std::vector<std::string>& names,
-                                          const Model& detectors) {
+absl::StatusOr<FeatureSet> ChooseFeatures(std::vector<Detectors> features) {
   FeatureSet set;
-  for (const std::string& name : names) {
-    if (set.Find(name) >= 0) return Invalid("--features names ", name, " twice");
-    FeatureChoice& feature = set.features.emplace_back();
-    feature.spec.set_name(name);
-    if (name == kObjectBank) {
-      ASSIGN_OR_RETURN(feature, BankOf(detectors));
-    }
-    RETURN_IF_ERROR(TakeAllColumns(feature));
+  for (auto& [spec, filters] : features) {
+    RETURN_IF_ERROR(TakeAllColumns(set.features.emplace_back(std::move(spec), std::move(filters))));
   }
   return set;
 }

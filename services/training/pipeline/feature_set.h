@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "common/detectors.h"
 #include "common/model.h"
 #include "common/text_head.h"
 #include "services/features/extractor.h"
@@ -37,9 +38,8 @@ struct FeatureSet {
   int Find(std::string_view name) const;
 };
 
-// The whole vectors of the named features. A bank has the detectors of the model `detectors`.
-absl::StatusOr<FeatureSet> ChooseFeatures(const std::vector<std::string>& names,
-                                          const Model& detectors);
+// The whole vectors of these features.
+absl::StatusOr<FeatureSet> ChooseFeatures(std::vector<Detectors> features);
 
 // Narrows a bank to each detector's best responses in the whole picture: a 21st of its values.
 void DropPyramid(FeatureSet& set);

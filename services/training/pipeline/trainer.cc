@@ -1,10 +1,14 @@
 #include "services/training/pipeline/trainer.h"
 
 #include <algorithm>
+#include <cmath>
 
+#include "absl/log/log.h"
+#include "absl/strings/str_format.h"
 #include "common/product.h"
 #include "common/rules.h"
 #include "common/status.h"
+#include "services/classifier/solvers/kernel_svm.h"
 #include "services/classifier/solvers/ridge.h"
 #include "services/classifier/solvers/sparse/sparse_fit.h"
 #include "services/training/evaluation/measures.h"
@@ -36,10 +40,20 @@ LinearFit Fit(Classifier classifier, const LinearProblem& problem) {
       return FitSparse(Sparsity::kGroups, problem);
     case Classifier::kLrg1:
       return FitSparse(Sparsity::kBoth, problem);
+    case Classifier::kChi2Svm:
+      LOG(FATAL) << "chi2-svm is not fitted block by block";
     case Classifier::kLrgSoftmax:
       break;
   }
   return FitGroupSoftmax(problem);
+}
+
+// Each feature's weight in the sum of kernels; they add up to 1. With equal weights, a short
+// feature would put as much variance in its few directions as a long one spreads over thousands.
+Eigen::ArrayXd KernelWeights(const FeatureSet& set) {
+  Eigen::ArrayXd weights(set.features.size());
+  for (int i = 0; i < weights.size(); ++i) weights[i] = std::sqrt(set.features[i].columns.size());
+  return weights / weights.sum();
 }
 
 class Trainer {
@@ -53,12 +67,17 @@ class Trainer {
         folds_(DealFolds(examples_.truth, examples_.digests)) {}
 
   Trained Run(const FeatureSet& set, const Rules& settled) {
-    for (size_t i = 0; i < set.features.size(); ++i) {
-      blocks_.emplace_back(set.features[i], std::move(examples_.features[i]));
-      AddClassifiers(static_cast<int>(i));
+    if (options_.classifier == Classifier::kChi2Svm) {
+      AddKernelClassifiers(set);
+    } else {
+      for (size_t i = 0; i < set.features.size(); ++i) {
+        blocks_.emplace_back(set.features[i], std::move(examples_.features[i]));
+        AddClassifiers(static_cast<int>(i));
+      }
     }
+    const Eigen::Index classifiers = std::ssize(sources_);
     if (!set.priors.empty()) AddPriors(set);
-    const Fusion fusion = Fuse();
+    const Fusion fusion = Fuse(classifiers);
     Trained trained;
     trained.record.out_of_fold = fusion.Logits(decisions_);
     for (auto row : trained.record.out_of_fold.rowwise()) {
@@ -103,6 +122,44 @@ class Trainer {
                         .penalties = std::move(fit.penalties)});
   }
 
+  void AddKernelClassifiers(const FeatureSet& set) {
+    const Eigen::ArrayXd kernel_weights = KernelWeights(set);
+    Source& source = sources_.emplace_back();
+    std::vector<const Matrix*> values;
+    blocks_.reserve(set.features.size());  // `values` points into them.
+    for (int i = 0; i < kernel_weights.size(); ++i) {
+      blocks_.emplace_back(set.features[i], std::move(examples_.features[i]), kernel_weights[i]);
+      values.push_back(&blocks_.back().values());
+      absl::StrAppend(&source.name, i == 0 ? "" : "+", set.features[i].spec.name());
+    }
+    reporter_.Begin(absl::StrCat("training on ", source.name), "labels", labels_);
+    KernelFit fit = FitKernelSvm({.blocks = values,
+                                  .truth = examples_.truth,
+                                  .folds = folds_.of_image,
+                                  .fold_count = folds_.count,
+                                  .pool = pool_,
+                                  .label_done = [this] { reporter_.Advance(); },
+                                  .smart_sampling = options_.smart_sampling});
+    if (options_.smart_sampling) {
+      reporter_.Note(
+          absl::StrFormat("Smart Sampling kept %.0f%% of the examples, and needed the kernel of "
+                          "%.0f%% of the images",
+                          100 * fit.examples_used, 100 * fit.rows_computed));
+    }
+    if (fit.unconverged > 0) {
+      reporter_.Note(absl::StrFormat("the SVM stopped short of its optimum for %d of %d labels",
+                                     fit.unconverged, labels_));
+    }
+    Eigen::Index first = 0;
+    for (int i = 0; i < std::ssize(values); ++i) {
+      source.weights[i] = fit.linear.weights.middleCols(first, values[i]->cols());
+      first += values[i]->cols();
+    }
+    source.bias = std::move(fit.linear.bias);
+    source.penalties = std::move(fit.linear.penalties);
+    decisions_.push_back(std::move(fit.linear.out_of_fold));
+  }
+
   // A prior has seen none of the images, so its decisions count as out of fold. Fusion fits a bias.
   void AddPriors(const FeatureSet& set) {
     const int embedding = set.Find(kEmbedding);
@@ -130,12 +187,13 @@ class Trainer {
     sources_.push_back(std::move(source));
   }
 
-  Fusion Fuse() {
+  // The first `classifiers` sources are learnt from the images.
+  Fusion Fuse(Eigen::Index classifiers) {
     // The features share one classifier's say, and the name has a third of that. An SVM's margin of
     // 1 is worth about 3 in a logit.
-    const float whole = FinalClassifier() == Classifier::kSvm ? 3 : 1;
+    const float whole = IsSvm(FinalClassifier()) ? 3 : 1;
     Vector usual = Vector::Constant(std::ssize(sources_), 0.3F);
-    usual.head(blocks_.size()).setConstant(whole / static_cast<float>(blocks_.size()));
+    usual.head(classifiers).setConstant(whole / static_cast<float>(classifiers));
     Fusion fusion = {.weights = usual.transpose().replicate(labels_, 1),
                      .bias = Vector::Zero(labels_)};
     // A softmax's logits mean nothing one by one.
@@ -226,7 +284,15 @@ class Trainer {
 
 }  // namespace
 
-absl::Status CheckOptions(const TrainerOptions& options) {
+absl::Status CheckOptions(const TrainerOptions& options, size_t images) {
+  const bool kernel = options.classifier == Classifier::kChi2Svm;
+  if (options.smart_sampling && !kernel)
+    return Invalid("--smart-sampling needs --classifier chi2-svm");
+  if (kernel && options.compression.enabled()) return Invalid("chi2-svm cannot be compressed");
+  if (kernel && images > kMaxKernelImages) {
+    return Invalid("chi2-svm compares every pair of images, and takes at most ", kMaxKernelImages,
+                   ", not ", images, "; train on fewer, or use --classifier svm");
+  }
   if (options.classifier != Classifier::kLrgSoftmax || options.single_label)
     return absl::OkStatus();
   return Invalid("lrg-softmax needs exactly one label on each image; use lrg");
@@ -237,7 +303,7 @@ absl::StatusOr<Trained> Train(Examples examples, const FeatureSet& features,
   TrainerOptions settled = options;
   const std::vector<std::string> all_labels = examples.labels;
   ASSIGN_OR_RETURN(settled.single_label, KeepUsable(examples, options.single_label, reporter));
-  RETURN_IF_ERROR(CheckOptions(settled));
+  RETURN_IF_ERROR(CheckOptions(settled, examples.images.size()));
   ASSIGN_OR_RETURN(const Rules rules, SettleRules(options.rules, all_labels, examples.labels,
                                                   examples.truth, settled.single_label, reporter));
   return Trainer(std::move(examples), settled, pool, reporter).Run(features, rules);

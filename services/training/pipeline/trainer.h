@@ -4,6 +4,8 @@
 // Their out-of-fold decisions, and those of the classifier made from the label's name, are fused
 // and calibrated for each label. All of that is linear, so it folds into one weight a value. The
 // calibrated scores then give the rules and the thresholds.
+//
+// chi2-svm differs in one step: a single classifier takes a weighted sum of all features' kernels.
 #ifndef TAGBANK_SERVICES_TRAINING_PIPELINE_TRAINER_H_
 #define TAGBANK_SERVICES_TRAINING_PIPELINE_TRAINER_H_
 
@@ -25,10 +27,12 @@ struct TrainerOptions {
   // Whether the data was single-label before copies of a file were merged.
   bool single_label = false;
   GivenRules rules{};
+  // For chi2-svm: each label trains only on the images near its boundary.
+  bool smart_sampling = false;
 };
 
-// Fails for options that contradict each other.
-absl::Status CheckOptions(const TrainerOptions& options);
+// Fails for options that contradict each other, or that cannot cope with so many images.
+absl::Status CheckOptions(const TrainerOptions& options, size_t images);
 
 struct Trained {
   // The caller fills in the manifest's backbone and description.

@@ -1,1 +1,1 @@
-tagbank_test(pipeline_test SOURCES pipeline_test.cc DEPS scorer trainer)
+tagbank_test(pipeline_test SOURCES chi2_test.cc pipeline_test.cc DEPS scorer trainer)

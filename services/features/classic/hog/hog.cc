@@ -37,16 +37,17 @@ Matrix Histograms(const cv::Mat& pixels, int rows, int columns) {
   const auto row = [&](int y) {
     return absl::MakeConstSpan(pixels.ptr<float>(y), 3 * pixels.cols);
   };
-  const int width = std::min(pixels.cols, columns * kHogCell);
-  const int height = std::min(pixels.rows, rows * kHogCell);
-  for (int y = 1; y < height - 1; ++y) {
-    hog_kernels::Gradients(row(y - 1), row(y), row(y + 1), absl::MakeSpan(lengths),
+  // Where the cells reach past the picture, the release repeats the last gradient.
+  for (int y = 1; y < (rows * kHogCell) - 1; ++y) {
+    const int from_y = std::min(y, pixels.rows - 2);
+    hog_kernels::Gradients(row(from_y - 1), row(from_y), row(from_y + 1), absl::MakeSpan(lengths),
                            absl::MakeSpan(directions));
     line.setZero();
-    for (int x = 1; x < width - 1; ++x) {
+    for (int x = 1; x < (columns * kHogCell) - 1; ++x) {
+      const int from_x = std::min(x, pixels.cols - 2);
       const Between across(x);
-      const int bin = (across.before * kHogSigned) + directions[x - 1];
-      const float length = lengths[x - 1];
+      const int bin = (across.before * kHogSigned) + directions[from_x - 1];
+      const float length = lengths[from_x - 1];
       line[bin] += (1 - across.share) * length;
       line[bin + kHogSigned] += across.share * length;
     }

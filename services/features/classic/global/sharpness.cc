@@ -11,15 +11,13 @@
 namespace tagbank {
 namespace {
 
-// The most whole blocks that fit kClassicSide, so that a large photo is never enlarged.
-constexpr int kSide = 384;
+// Near the backbone's input size, so that one small decode serves both.
+constexpr int kSide = 256;
 constexpr int kBlock = 64;
 constexpr double kEdgeShare = 0.002;
 constexpr double kExponent = 3.6;
 // Sobel's response to a step of two grey levels. Rounding alone makes smaller ones.
 constexpr int kLeastGradient = 8;
-// About a sharp photo's measure, which is mapped to one half.
-constexpr double kTypicalSharpness = 2;
 constexpr int kHighlight = 250;
 constexpr int kShadow = 15;
 
@@ -95,7 +93,7 @@ std::vector<float> Sharpness(const cv::Mat& rgb) {
   const auto share = [](const cv::Mat& mask) {
     return static_cast<float>(cv::countNonZero(mask)) / (kSide * kSide);
   };
-  return {static_cast<float>(sharpness / (sharpness + kTypicalSharpness)),
+  return {static_cast<float>(sharpness / (sharpness + 1)),
           static_cast<float>(cv::mean(grey)[0] / 255), share(grey >= kHighlight),
           share(grey <= kShadow)};
 }

@@ -7,9 +7,9 @@
 
 namespace tagbank {
 
-// A PixelFeature with kSharpnessSize values from 0 to 1, of the grey picture squashed to 384x384:
+// A PixelFeature with kSharpnessSize values from 0 to 1, of the grey picture squashed to 256x256:
 //
-//   0. S / (S + 2), where S is the sharpness of Ferzli and Karam (2009): the number of 64x64 blocks
+//   0. S / (S + 1), where S is the sharpness of Ferzli and Karam (2009): the number of 64x64 blocks
 //      with over 0.2% edge pixels, divided by the 3.6-norm of those blocks' edge widths, each in
 //      units of the just noticeable width. It is 0 when there is no such block.
 //   1. The mean grey level.

@@ -4,7 +4,7 @@ tagbank_library(base
        absl::strings absl::synchronization OpenSSL::Crypto Threads::Threads)
 
 tagbank_library(model
-  SOURCES feature_layout.cc label_index.cc model.cc model_folder.cc model_store.cc safetensors.cc
+  SOURCES detectors.cc feature_layout.cc label_index.cc model.cc model_folder.cc model_store.cc safetensors.cc
           weight_rows.cc
   DEPS base model_proto Eigen3::Eigen nlohmann_json::nlohmann_json PkgConfig::glib)
 

@@ -20,14 +20,8 @@ absl::Status CheckBlock(const v1::FeatureSpec& spec, const FeatureBlock& block, 
       block.weights.width() > std::ssize(columns)) {
     return Invalid("its weights do not fit its columns and the labels");
   }
-  if (block.filters.rows() != spec.objects_size() ||
-      (block.filters.rows() > 0 && block.filters.cols() != kEmbeddingSize)) {
-    return Invalid("it needs a filter of ", kEmbeddingSize, " values for each object");
-  }
-  if (!block.filters.allFinite() || !AsVector(block.center).allFinite()) {
-    return Invalid("it has a value that is not finite");
-  }
-  return absl::OkStatus();
+  if (!AsVector(block.center).allFinite()) return Invalid("it has a value that is not finite");
+  return CheckFilters(spec, block.filters);
 }
 
 }  // namespace
@@ -40,6 +34,10 @@ void ToProbabilities(bool single_label, absl::Span<float> logits) {
   } else {
     for (float& value : logits) value = 1 / (1 + std::exp(-value));
   }
+}
+
+bool NeedsBackbone(const v1::Manifest& manifest) {
+  return std::ranges::any_of(manifest.features(), IsNeural, &v1::FeatureSpec::name);
 }
 
 absl::Status CheckModel(const Model& model) {

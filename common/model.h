@@ -18,7 +18,7 @@ namespace tagbank {
 
 // The numbers that go with one of the manifest's features.
 struct FeatureBlock {
-  // A bank's detectors, one row an object. Empty for other features.
+  // A bank's detectors or a codebook, as in Detectors. Empty for other features.
   Matrix filters;
   // The feature's values that the model reads, ascending. Only these are computed and sent.
   std::vector<int32_t> columns;
@@ -45,6 +45,8 @@ absl::Status CheckModel(const Model& model);
 
 // Turns one picture's logits into its scores: by a softmax if `single_label`, else by sigmoids.
 void ToProbabilities(bool single_label, absl::Span<float> logits);
+
+bool NeedsBackbone(const v1::Manifest& manifest);
 
 inline float ThresholdOf(const v1::LabelSpec& label) {
   return label.has_threshold() ? label.threshold() : 0.5F;

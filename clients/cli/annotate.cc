@@ -126,6 +126,12 @@ absl::Status AnnotateAll(const AnnotateOptions& options, const v1::Settings& set
   return Invalid(tally.failed, " of ", Counted(tally.images, "image"), " failed");
 }
 
+// A model that does not load is left for the first call to complain of.
+bool UsesBackbone(const LocalModel& local) {
+  const auto model = OpenModel(local);
+  return model.ok() && NeedsBackbone((*model)->manifest);
+}
+
 }  // namespace
 
 absl::Status RunAnnotate(const AnnotateOptions& options) {
@@ -142,7 +148,9 @@ absl::Status RunAnnotate(const AnnotateOptions& options) {
   ASSIGN_OR_RETURN(const LocalModel model, FindModel(options.model, services.threads));
   services.models = model.locations;
   settings.set_model(Printable(model.name));
-  RETURN_IF_ERROR(EnsureBackbone());
+  // A name in `only` may have to be scored from its text.
+  if (model.name == kDefaultModel || !options.only.empty() || UsesBackbone(model))
+    RETURN_IF_ERROR(EnsureBackbone());
   ASSIGN_OR_RETURN(const auto server, Server::Start(services));
   // Each worker has a call waiting for it while others read their files and cross the hops.
   return AnnotateAll(options, settings, Client(server->channel()), 2 * services.threads);

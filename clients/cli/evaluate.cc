@@ -54,7 +54,7 @@ std::string CommonConfusions(const Evaluation& evaluation) {
 }
 
 // The overall figures come last, where they stay in view under many labels.
-std::string EvaluationTable(const Subject& subject, const Evaluation& evaluation) {
+std::string EvaluationTable(const Heading& subject, const Evaluation& evaluation) {
   std::string text = absl::StrCat(LabelTable(evaluation), CommonConfusions(evaluation), "\n",
                                   Printable(subject.model), " on ", Printable(subject.data), ": ",
                                   Counted(std::ssize(evaluation.predictions.images), "image"), ", ",
@@ -99,13 +99,14 @@ absl::Status RunEvaluate(const EvaluateOptions& options) {
   ASSIGN_OR_RETURN(const Matrix similarity, ReadSimilarity(options.similarity, test, *model));
   ASSIGN_OR_RETURN(const ModelReasoner reasoner, ReasonerFor(options, model));
 
-  ASSIGN_OR_RETURN(const auto workshop, Workshop::Open(options.workshop));
+  ASSIGN_OR_RETURN(const auto workshop,
+                   Workshop::Open(options.workshop, NeedsBackbone(model->manifest)));
   ASSIGN_OR_RETURN(Predictions predictions,
                    Predict(model, reasoner, test, record.images, workshop->cache, workshop->pool,
                            workshop->reporter));
   workshop->reporter.End();
   const Evaluation evaluation = Evaluate(std::move(predictions), similarity);
-  const Subject subject{.model = local.name, .model_digest = model->digest, .data = options.data};
+  const Heading subject{.model = local.name, .model_digest = model->digest, .data = options.data};
 
   // The report goes first, since a reader that closes stdout ends the process. If it fails, the
   // figures are still printed.

@@ -7,13 +7,14 @@
 #include <csignal>
 
 #include "absl/cleanup/cleanup.h"
+#include "clients/cli/detector_sources.h"
 #include "clients/cli/each_picture.h"
 #include "clients/cli/home.h"
 #include "clients/cli/npy.h"
 #include "clients/cli/terminal.h"
 #include "common/image_limits.h"
 #include "services/features/backbone/files.h"
-#include "services/training/pipeline/feature_set.h"
+#include "services/features/extractor.h"
 
 namespace tagbank {
 namespace {
@@ -36,22 +37,19 @@ void RemoveOnSignals(const char* file) {
 }
 
 absl::StatusOr<Extractor> ExtractorFor(const ExtractOptions& options) {
-  auto detectors = std::make_shared<const Model>();
-  if (std::ranges::count(options.features, kObjectBank) > 0) {
-    ASSIGN_OR_RETURN(const LocalModel local, FindModel(options.model, options.threads));
-    ASSIGN_OR_RETURN(detectors, OpenModel(local));
-    RETURN_IF_ERROR(Extractor::For(detectors).status());  // They must suit our backbone.
-  }
-  ASSIGN_OR_RETURN(const FeatureSet features, ChooseFeatures(options.features, *detectors));
-  return features.MakeExtractor();
+  ASSIGN_OR_RETURN(const auto features,
+                   FindDetectors(options.features, options.detectors, options.threads));
+  Extractor extractor;
+  for (const auto& [spec, filters] : features) RETURN_IF_ERROR(extractor.Add(spec, filters));
+  return extractor;
 }
 
 Row ExtractRow(const fs::path& path, const Backbone& backbone, const Extractor& extractor) {
   ASSIGN_OR_RETURN(const std::string image, ReadFile(path, kMaxImageBytes));
-  ASSIGN_OR_RETURN(const EncodedPicture picture,
-                   InContext(path.native(), EncodePicture(image, backbone)));
+  Subject subject(image, backbone);
+  ASSIGN_OR_RETURN(const auto vectors, InContext(path.native(), extractor.Extract(subject)));
   std::vector<float> row;
-  for (const std::vector<float>& values : extractor.Extract(picture.encoding)) {
+  for (const std::vector<float>& values : vectors) {
     row.insert(row.end(), values.begin(), values.end());
   }
   return row;
@@ -66,9 +64,11 @@ absl::Status RunExtract(const ExtractOptions& options) {
   RemoveOnSignals(out->scratch().c_str());
   const absl::Cleanup forget = [] { unfinished_file = nullptr; };
   ASSIGN_OR_RETURN(const Extractor extractor, ExtractorFor(options));
-  RETURN_IF_ERROR(EnsureBackbone());
   const Backbone backbone(BackboneFolder(), precision);
-  RETURN_IF_ERROR(backbone.Preload());
+  if (extractor.needs_backbone()) {
+    RETURN_IF_ERROR(EnsureBackbone());
+    RETURN_IF_ERROR(backbone.Preload());
+  }
 
   const auto extract = [&](const fs::path& path) { return ExtractRow(path, backbone, extractor); };
   const auto write = [&](const fs::path& /*path*/, const Row& row) {

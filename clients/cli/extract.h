@@ -18,8 +18,8 @@ struct ExtractOptions {
   std::vector<std::string> features;
   // The .npy file.
   std::string out;
-  // The model whose detectors make the object bank. Empty means the default model.
-  std::string model;
+  // As for FindDetectors.
+  std::vector<std::string> detectors;
   int threads = AvailableCores();
   Precision precision = Precision::kAuto;
 };

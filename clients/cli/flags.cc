@@ -19,6 +19,8 @@
 #include "clients/cli/suggest.h"
 #include "clients/cli/terminal.h"
 #include "clients/cli/train.h"
+#include "clients/cli/train_detectors.h"
+#include "common/feature_layout.h"
 #include "common/status.h"
 
 namespace tagbank {
@@ -111,6 +113,20 @@ void AddListingFormat(CLI::App& command, AnnotateFormat& format) {
             "How to print the results");
 }
 
+CLI::Option* AddFeatures(CLI::App& command, std::vector<std::string>& features) {
+  return AddList(command, "--features", "F", features,
+                 "Any of " + absl::StrJoin(kFeatureNames, ", "));
+}
+
+CLI::Option* AddDetectors(CLI::App& command, std::vector<std::string>& sources) {
+  return command
+      .add_option("--detectors", sources,
+                  "Detectors or a codebook: from train-detectors, the Object Bank release or a "
+                  "model; may be repeated")
+      ->allow_extra_args(false)
+      ->option_text("DIR");
+}
+
 void AddWorkshop(CLI::App& command, WorkshopOptions& options) {
   CLI::Option* cache = AddText(command, "--cache", "DIR", options.cache,
                                "Where to keep features (default: features/ in the home folder)");
@@ -150,12 +166,10 @@ void AnnotateFlags(CLI::App& command, AnnotateOptions& options) {
 
 void ExtractFlags(CLI::App& command, ExtractOptions& options) {
   AddPaths(command, options.paths);
-  AddList(command, "--features", "F", options.features, "Any of object-bank and embedding")
-      ->required();
+  AddFeatures(command, options.features)->required();
   AddText(command, "--out", "FILE.npy", options.out, "Gets a float32 row for each picture")
       ->required();
-  AddText(command, "--model", "NAME|DIR", options.model,
-          "The model whose detectors make the object bank (default: default)");
+  AddDetectors(command, options.detectors);
   AddThreads(command, options.threads);
   AddPrecision(command, options.precision);
 }
@@ -191,11 +205,11 @@ void TrainFlags(CLI::App& command, TrainOptions& options) {
   CLI::Option* extend = AddText(command, "--extend", "NAME|DIR", options.extend,
                                 "Add the labels to this model's, from a few examples each");
   for (CLI::Option* flag : {
-           AddList(command, "--features", "F", options.features,
-                   "Any of object-bank and embedding"),
+           AddFeatures(command, options.features),
            AddChoice(command, "--classifier", options.classifier, ClassifierNames(), "The learner"),
-           AddText(command, "--detectors", "NAME|DIR", options.detectors,
-                   "The model whose detectors make the object bank (default: default)"),
+           command.add_flag("--smart-sampling", options.smart_sampling,
+                            "With chi2-svm, train each label on the pictures near its boundary"),
+           AddDetectors(command, options.detectors),
            command
                .add_option("--keep-values", options.keep_values_percent,
                            "Compress the bank to this share of its values")
@@ -212,6 +226,25 @@ void TrainFlags(CLI::App& command, TrainOptions& options) {
     flag->excludes(words)->excludes(extend);
   }
   AddRules(command, options, "joint");
+  AddWorkshop(command, options.workshop);
+}
+
+void TrainDetectorsFlags(CLI::App& command, TrainDetectorsOptions& options) {
+  AddText(command, "DATA", "", options.data,
+          "Pictures with boxes or masks; for a codebook, any pictures")
+      ->required();
+  AddText(command, "--out", "DIR", options.out, "The folder for the detectors")->required();
+  AddList(command, "--features", "F", options.features,
+          "hog-bank (the default for boxes), stuff-bank (for masks), object-bank, sift or "
+          "opponent-sift");
+  AddDetectors(command, options.detectors);
+  AddText(command, "--test", "DATA", options.test, "Also measure the detectors on this set");
+  command.add_option("--min-score", options.min_score, "Drop detectors that validate below this")
+      ->type_name("S")
+      ->check(CLI::Range(0.0, 1.0).description(""));
+  command.add_option("--words", options.words, "The size of a codebook")
+      ->type_name("N")
+      ->check(CLI::Range(2, 65'536).description(""));
   AddWorkshop(command, options.workshop);
 }
 
@@ -278,6 +311,8 @@ absl::StatusOr<Command> ParseCommandLine(int argc, const char* const* argv) {
   Command chosen;
   AddCommand(app, chosen, "annotate", "Label pictures", AnnotateFlags, RunAnnotate);
   AddCommand(app, chosen, "train", "Make a model of your own labels", TrainFlags, RunTrain);
+  AddCommand(app, chosen, "train-detectors", "Learn detectors from boxes or masks, or a codebook",
+             TrainDetectorsFlags, RunTrainDetectors);
   AddCommand(app, chosen, "evaluate", "Measure a model on labelled pictures", EvaluateFlags,
              RunEvaluate);
   AddCommand(app, chosen, "suggest", "List the pictures most worth labelling next", SuggestFlags,

@@ -142,6 +142,7 @@ TextEmbedder Embedder(int threads) {
 }
 
 void SetBackbone(Model& model) {
+  if (!NeedsBackbone(model.manifest)) return;
   model.manifest.mutable_backbone()->set_name(BackboneWeights().repository);
   model.manifest.mutable_backbone()->set_sha256(BackboneWeights().sha256);
 }

@@ -36,7 +36,7 @@ absl::Status ReplaceDefaultModel(Model model);
 // Embeds texts with a progress bar, fetching the backbone if need be.
 TextEmbedder Embedder(int threads);
 
-// Names our backbone in the manifest.
+// Names our backbone in the manifest, if its features need one.
 void SetBackbone(Model& model);
 
 // What `--model NAME|DIR` stands for.

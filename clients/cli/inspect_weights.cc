@@ -52,7 +52,7 @@ LabelWeights WeightsOf(const Model& model, int label, int supporting, int opposi
   LabelWeights result;
   result.name = model.manifest.labels(label).name();
   const auto& features = model.manifest.features();
-  const auto bank = std::ranges::find(features, kObjectBank, &v1::FeatureSpec::name);
+  const auto bank = std::ranges::find_if(features, IsBank, &v1::FeatureSpec::name);
   if (bank == features.end()) return result;
   const FeatureBlock& block = model.blocks[bank - features.begin()];
 

@@ -27,12 +27,12 @@ struct ScoredPicture {
 absl::StatusOr<ScoredPicture> ScorePicture(const fs::path& path, const FeatureCache& cache,
                                            const Extractor& extractor, const Model& model) {
   ASSIGN_OR_RETURN(const CachedPicture picture, cache.Get(path));
-  const std::vector<std::vector<float>> vectors = extractor.Extract(picture.encoding);
+  ASSIGN_OR_RETURN(const auto vectors, extractor.Extract(*picture.subject));
+  ASSIGN_OR_RETURN(const ImageEncoding* encoding, picture.subject->Encoding());
   ASSIGN_OR_RETURN(std::vector<float> scores,
                    Score(model, FeatureViews(vectors.begin(), vectors.end())));
-  return ScoredPicture{.digest = picture.digest,
-                       .embedding = picture.encoding.embedding,
-                       .scores = std::move(scores)};
+  return ScoredPicture{
+      .digest = picture.digest, .embedding = encoding->embedding, .scores = std::move(scores)};
 }
 
 std::string AsTable(const std::vector<Suggestion>& picks, const v1::Manifest& manifest) {
@@ -70,7 +70,7 @@ absl::Status RunSuggest(const SuggestOptions& options) {
                    Shortlist::For(model->manifest, options.only, options.count));
   ASSIGN_OR_RETURN(const Extractor extractor, Extractor::For(model));
   ASSIGN_OR_RETURN(const TrainingRecord record, InContext(local.name, LoadRecord(FolderOf(local))));
-  ASSIGN_OR_RETURN(const auto workshop, Workshop::Open(options.workshop));
+  ASSIGN_OR_RETURN(const auto workshop, Workshop::Open(options.workshop, /*needs_backbone=*/true));
 
   const absl::flat_hash_set<ImageDigest> learnt(record.images.begin(), record.images.end());
   const auto score = [&](const fs::path& path) {

@@ -2,9 +2,11 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <numeric>
 
 #include "absl/strings/str_format.h"
+#include "clients/cli/detector_sources.h"
 #include "clients/cli/home.h"
 #include "clients/cli/terminal.h"
 #include "clients/cli/workshop.h"
@@ -20,7 +22,7 @@
 namespace tagbank {
 namespace {
 
-// A model that features are taken from, or that is extended.
+// A model that is built upon.
 struct Base {
   std::shared_ptr<const Model> model;
   fs::path folder;
@@ -46,17 +48,33 @@ absl::Status RequireMemory(const Dataset& dataset, const Extractor& extractor) {
       dataset.images.size(), values, needed / 1e9, memory / 1e9));
 }
 
+// Also gives `trainer` the rules that the default model knows of the labels. Training on features
+// that are not neural does without that model, which would need the backbone.
 absl::StatusOr<FeatureSet> FeaturesFor(const TrainOptions& options, const Dataset& dataset,
-                                       const Base& base, bool selective) {
+                                       TrainerOptions& trainer) {
+  const int threads = options.workshop.threads;
+  const bool selective = IsSparse(options.classifier) || trainer.compression.enabled();
   std::vector<std::string> names = options.features;
-  if (names.empty()) {
+  if (names.empty() && options.classifier == Classifier::kChi2Svm) {
+    names = {std::string(kOpponentSift), std::string(kGist), std::string(kSharpness)};
+  } else if (names.empty()) {
     // Sparsity is for reading few objects, and beside the embedding it would have little to say.
     if (!selective) names.emplace_back(kEmbedding);
     names.emplace_back(kObjectBank);
   }
-  ASSIGN_OR_RETURN(FeatureSet set, ChooseFeatures(names, *base.model));
+  if (trainer.compression.enabled() && std::ranges::none_of(names, IsBank))
+    return Invalid("only a bank can be compressed");
+  ASSIGN_OR_RETURN(std::vector<Detectors> features,
+                   FindDetectors(names, options.detectors, threads));
+  for (Detectors& feature : features)
+    feature.spec.set_chi2_map(options.classifier == Classifier::kChi2Svm);
+  ASSIGN_OR_RETURN(FeatureSet set, ChooseFeatures(std::move(features)));
+  if (std::ranges::none_of(names, IsNeural)) return set;
+
+  ASSIGN_OR_RETURN(const Base base, OpenBase("", threads));
+  ASSIGN_OR_RETURN(trainer.rules.vocabulary, RulesOfVocabulary(*base.model, dataset.labels));
   if (selective) return set;
-  RETURN_IF_ERROR(AddPriors(dataset.labels, *base.model, Embedder(options.workshop.threads), set));
+  RETURN_IF_ERROR(AddPriors(dataset.labels, *base.model, Embedder(threads), set));
   if (options.features.empty()) DropPyramid(set);
   return set;
 }
@@ -68,24 +86,18 @@ absl::StatusOr<Trained> FromPictures(const TrainOptions& options, const Rules& r
                             .compression = {.values_percent = options.keep_values_percent,
                                             .objects = options.keep_objects},
                             .single_label = !options.multi_label && IsSingleLabel(dataset.truth),
-                            .rules = {.user = rules}};
-  RETURN_IF_ERROR(CheckOptions(trainer));
+                            .rules = {.user = rules},
+                            .smart_sampling = options.smart_sampling};
+  RETURN_IF_ERROR(CheckOptions(trainer, dataset.images.size()));
   if (!options.rules.empty()) {
     RETURN_IF_ERROR(
         InContext(options.rules, CheckUserRules(rules, dataset.labels, trainer.single_label)));
   }
-  ASSIGN_OR_RETURN(const Base base, OpenBase(options.detectors, options.workshop.threads));
-  ASSIGN_OR_RETURN(trainer.rules.vocabulary, RulesOfVocabulary(*base.model, dataset.labels));
-  ASSIGN_OR_RETURN(const FeatureSet features,
-                   FeaturesFor(options, dataset, base,
-                               IsSparse(options.classifier) || trainer.compression.enabled()));
-  if (trainer.compression.enabled() && features.Find(kObjectBank) < 0) {
-    return Invalid("only the feature ", kObjectBank, " can be compressed");
-  }
+  ASSIGN_OR_RETURN(const FeatureSet features, FeaturesFor(options, dataset, trainer));
   ASSIGN_OR_RETURN(const Extractor extractor, features.MakeExtractor());
   RETURN_IF_ERROR(RequireMemory(dataset, extractor));
 
-  ASSIGN_OR_RETURN(const auto shop, Workshop::Open(options.workshop));
+  ASSIGN_OR_RETURN(const auto shop, Workshop::Open(options.workshop, extractor.needs_backbone()));
   ASSIGN_OR_RETURN(Examples examples,
                    LoadExamples(dataset, extractor, shop->cache, shop->pool, shop->reporter));
   return Train(std::move(examples), features, trainer, shop->pool, shop->reporter);
@@ -94,7 +106,7 @@ absl::StatusOr<Trained> FromPictures(const TrainOptions& options, const Rules& r
 absl::StatusOr<Trained> FromFewPictures(const TrainOptions& options, const Model& base) {
   ASSIGN_OR_RETURN(const Dataset dataset, OpenDataset(options.data, Purpose::kTraining));
   ASSIGN_OR_RETURN(const Extractor extractor, FewShotExtractor(base));
-  ASSIGN_OR_RETURN(const auto shop, Workshop::Open(options.workshop));
+  ASSIGN_OR_RETURN(const auto shop, Workshop::Open(options.workshop, extractor.needs_backbone()));
   ASSIGN_OR_RETURN(const Examples examples,
                    LoadExamples(dataset, extractor, shop->cache, shop->pool, shop->reporter));
   Trained trained;

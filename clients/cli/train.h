@@ -23,8 +23,10 @@ struct TrainOptions {
   // Empty means those that suit the classifier.
   std::vector<std::string> features;
   Classifier classifier = Classifier::kLr;
-  // The model whose detectors make the object bank. Empty means the default model.
-  std::string detectors;
+  // As in TrainerOptions.
+  bool smart_sampling = false;
+  // As for FindDetectors.
+  std::vector<std::string> detectors;
   // As in Compression.
   double keep_values_percent = 0;
   int keep_objects = 0;

@@ -20,9 +20,10 @@ void TerminalReporter::Begin(const std::string& title, const std::string& unit, 
   progress_->SetDone(0);
 }
 
-absl::StatusOr<std::unique_ptr<Workshop>> Workshop::Open(const WorkshopOptions& options) {
+absl::StatusOr<std::unique_ptr<Workshop>> Workshop::Open(const WorkshopOptions& options,
+                                                         bool needs_backbone) {
   ASSIGN_OR_RETURN(const Precision precision, ResolvePrecision(options.precision));
-  RETURN_IF_ERROR(EnsureBackbone());
+  if (needs_backbone) RETURN_IF_ERROR(EnsureBackbone());
   fs::path folder = options.cache;
   if (folder.empty() && !options.no_cache) folder = HomeFolder() / "features";
   return std::make_unique<Workshop>(folder, precision, options.threads);

@@ -31,7 +31,8 @@ class TerminalReporter final : public Reporter {
 
 struct Workshop {
   // Fetches the backbone if need be.
-  static absl::StatusOr<std::unique_ptr<Workshop>> Open(const WorkshopOptions& options);
+  static absl::StatusOr<std::unique_ptr<Workshop>> Open(const WorkshopOptions& options,
+                                                        bool needs_backbone);
 
   Workshop(const fs::path& cache_folder, Precision precision, int threads)
       : cache(cache_folder, precision), pool(threads) {}

@@ -32,17 +32,21 @@ const Term& Strongest(const ObjectTerms& object, int scales, float sign) {
   });
 }
 
-// The backbone sees the whole picture squashed to a square, so patches are fractions of its sides.
-v1::Region RegionOf(uint8_t peak, uint32_t window) {
-  const auto fraction = [](uint32_t patches) { return static_cast<float>(patches) / kGridSide; };
-  const uint32_t x = peak % kGridSide;
-  const uint32_t y = peak / kGridSide;
+// The patches that the windows at `corners` cover. They are fractions of the picture's sides.
+v1::Region RegionOf(const Area& corners, int window) {
+  const auto fraction = [](int patches) { return static_cast<float>(patches) / kGridSide; };
   v1::Region region;
-  region.set_left(fraction(x));
-  region.set_top(fraction(y));
-  region.set_right(fraction(x + window));
-  region.set_bottom(fraction(y + window));
+  region.set_left(fraction(corners.columns.begin));
+  region.set_top(fraction(corners.rows.begin));
+  region.set_right(fraction(corners.columns.end - 1 + window));
+  region.set_bottom(fraction(corners.rows.end - 1 + window));
   return region;
+}
+
+Area AreaOfPeak(uint8_t peak) {
+  const int x = peak % kGridSide;
+  const int y = peak / kGridSide;
+  return {.rows = {.begin = y, .end = y + 1}, .columns = {.begin = x, .end = x + 1}};
 }
 
 absl::Status CheckPeaks(const v1::FeatureSpec& spec, const FeatureBlock& block,
@@ -85,7 +89,7 @@ v1::Explanation Explainer::Explain(int label) const {
     feature.set_name(model_->manifest.features(i).name());
     feature.set_contribution(model_->blocks[i].weights.Dot(label, centered_[i]));
     logit += feature.contribution();
-    if (feature.name() == kObjectBank) AddObjects(i, label, explanation);
+    if (IsBank(feature.name())) AddObjects(i, label, explanation);
   }
   explanation.set_logit(logit);
   return explanation;
@@ -116,7 +120,14 @@ void Explainer::AddObjects(int feature, int label, v1::Explanation& explanation)
       entry.set_name(spec.objects(object.object));
       entry.set_contribution(object.total);
       entry.set_window(spec.windows(term.scale));
-      *entry.mutable_region() = RegionOf(peaks_[feature][term.position], entry.window());
+      // Only the neural bank tells where in its cell a value was found.
+      const int window = static_cast<int>(entry.window());
+      const int side = kGridSide - window + 1;
+      *entry.mutable_region() =
+          RegionOf(spec.name() == kObjectBank
+                       ? AreaOfPeak(peaks_[feature][term.position])
+                       : CellArea(block.columns[term.position] % kPyramidCells, side, side),
+                   window);
       entry.set_absent(centered[term.position] < 0);
     }
   };

@@ -2,31 +2,17 @@
 #ifndef TAGBANK_SERVICES_FEATURES_EXTRACTOR_H_
 #define TAGBANK_SERVICES_FEATURES_EXTRACTOR_H_
 
-#include <functional>
 #include <memory>
 #include <optional>
-#include <string_view>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "common/model.h"
-#include "services/features/backbone/backbone.h"
 #include "services/features/bank.h"
+#include "services/features/subject.h"
 
 namespace tagbank {
-
-// What the backbone saw of a picture: all that the neural features are computed from.
-struct EncodedPicture {
-  // After orientation, in pixels.
-  int width = 0;
-  int height = 0;
-  ImageEncoding encoding;
-};
-
-// Decodes an image and runs the backbone on it. INVALID_ARGUMENT for a bad image; CANCELLED once
-// `cancelled` says so.
-absl::StatusOr<EncodedPicture> EncodePicture(std::string_view image, const Backbone& backbone,
-                                             const std::function<bool()>& cancelled = {});
 
 // Computes chosen values of some features. Immutable.
 class Extractor {
@@ -37,9 +23,11 @@ class Extractor {
   // The same, for a model that is known to suit the backbone.
   static absl::StatusOr<Extractor> Reading(const Model& model);
 
-  // Adds a feature: the given columns, or else its whole vector. `filters` are a bank's detectors.
+  // Adds a feature: the given columns, or else its whole vector. `filters` are as in Detectors.
   absl::Status Add(const v1::FeatureSpec& spec, const Matrix& filters = {},
                    std::optional<std::vector<int32_t>> columns = std::nullopt);
+
+  bool needs_backbone() const;
 
   // The length of each feature's vector.
   std::vector<int> sizes() const {
@@ -52,13 +40,20 @@ class Extractor {
 
   // A vector for each feature, in the order added. `peaks`, if given, receives a list for each
   // too: Bank::Extract's, or an empty one for a feature that has no places.
-  std::vector<std::vector<float>> Extract(const ImageEncoding& encoding,
-                                          std::vector<std::vector<uint8_t>>* peaks = nullptr) const;
+  absl::StatusOr<std::vector<std::vector<float>>> Extract(
+      Subject& subject, std::vector<std::vector<uint8_t>>* peaks = nullptr) const;
 
  private:
   struct Feature {
     std::vector<int32_t> columns;
-    std::optional<Bank> bank;
+    // Set for the neural bank.
+    std::optional<Bank> bank{};
+    // Set for a feature that is not neural.
+    PixelFeature from_pixels{};
+    std::string key{};
+    bool chi2_map = false;
+
+    absl::StatusOr<std::vector<float>> Extract(Subject& subject, std::vector<uint8_t>* peaks) const;
   };
 
   std::vector<Feature> features_;

@@ -12,12 +12,10 @@ namespace {
 constexpr int kMaxTexts = 1024;
 constexpr size_t kMaxTextBytes = 1024;
 
-google::protobuf::RepeatedPtrField<v1::FeatureVector> Compute(const Model& model,
-                                                              const Extractor& extractor,
-                                                              const ImageEncoding& encoding,
-                                                              bool locate) {
+absl::StatusOr<google::protobuf::RepeatedPtrField<v1::FeatureVector>> Compute(
+    const Model& model, const Extractor& extractor, Subject& subject, bool locate) {
   std::vector<std::vector<uint8_t>> peaks;
-  const auto vectors = extractor.Extract(encoding, locate ? &peaks : nullptr);
+  ASSIGN_OR_RETURN(const auto vectors, extractor.Extract(subject, locate ? &peaks : nullptr));
   google::protobuf::RepeatedPtrField<v1::FeatureVector> features;
   for (int i = 0; i < std::ssize(vectors); ++i) {
     v1::FeatureVector& feature = *features.Add();
@@ -52,14 +50,13 @@ grpc::Status FeaturesService::Extract(grpc::ServerContext* context,
     }
     ASSIGN_OR_RETURN(const Extractor typed_extractor, Extractor::Reading(typed));
     return OnPool(*context, [&]() -> absl::StatusOr<v1::ExtractResponse> {
-      const auto cancelled = [context] { return context->IsCancelled(); };
-      ASSIGN_OR_RETURN(const auto picture, EncodePicture(request->image(), backbone_, cancelled));
+      Subject subject(request->image(), backbone_, [context] { return context->IsCancelled(); });
+      const bool locate = request->locate();
       v1::ExtractResponse result;
-      result.set_width(picture.width);
-      result.set_height(picture.height);
-      *result.mutable_features() = Compute(*model, *extractor, picture.encoding, request->locate());
-      *result.mutable_typed_features() =
-          Compute(typed, typed_extractor, picture.encoding, request->locate());
+      ASSIGN_OR_RETURN(*result.mutable_features(), Compute(*model, *extractor, subject, locate));
+      ASSIGN_OR_RETURN(*result.mutable_typed_features(), Compute(typed, typed_extractor, subject, locate));
+      result.set_width(subject.width());
+      result.set_height(subject.height());
       return result;
     });
   });

@@ -2,6 +2,7 @@ tagbank_library(text_model SOURCES text_model.cc vocabulary.cc DEPS rules text_h
 tagbank_embed(text_model DefaultVocabulary ${PROJECT_SOURCE_DIR}/models/default/vocabulary.yaml)
 
 add_subdirectory(data)
+add_subdirectory(detectors)
 add_subdirectory(evaluation)
 add_subdirectory(examples)
 add_subdirectory(extend)

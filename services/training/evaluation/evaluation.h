@@ -55,7 +55,7 @@ struct Evaluation {
 };
 
 // What was measured, by the names that the user knows.
-struct Subject {
+struct Heading {
   std::string model;
   std::string model_digest;
   std::string data;

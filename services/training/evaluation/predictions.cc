@@ -73,9 +73,9 @@ absl::StatusOr<Predictions> Predict(const std::shared_ptr<const Model>& model,
                                     const FeatureCache& cache, WorkerPool& pool,
                                     Reporter& reporter) {
   ASSIGN_OR_RETURN(const Extractor extractor, Extractor::For(model));
-  const auto describe = [&](const ImageEncoding& encoding) -> absl::StatusOr<Vectors> {
-    ASSIGN_OR_RETURN(const Reasoning reasoning,
-                     Decide(*model, reasoner, extractor.Extract(encoding)));
+  const auto describe = [&](Subject& subject) -> absl::StatusOr<Vectors> {
+    ASSIGN_OR_RETURN(const Vectors features, extractor.Extract(subject));
+    ASSIGN_OR_RETURN(const Reasoning reasoning, Decide(*model, reasoner, features));
     std::vector<float> scores;
     std::vector<float> accepted;
     for (const SharedLabel& label : test.labels) {

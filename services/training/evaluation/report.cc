@@ -57,7 +57,7 @@ std::string Folded(absl::Span<const std::string> items, std::string_view open,
                       open, absl::StrJoin(items.subspan(kOpenLabels), "\n"), close, "</details>\n");
 }
 
-std::string Overview(const Subject& subject, const Evaluation& evaluation) {
+std::string Overview(const Heading& subject, const Evaluation& evaluation) {
   std::string html = absl::StrFormat(
       "<h1>%s on %s</h1>\n<p class=\"muted\">Images: %d · Labels: %d · Model digest: %s</p>\n",
       EscapeHtml(subject.model), EscapeHtml(subject.data), evaluation.predictions.images.size(),
@@ -200,7 +200,7 @@ std::string Mistakes(const Evaluation& evaluation) {
 
 }  // namespace
 
-std::string EvaluationReport(const Subject& subject, const Evaluation& evaluation) {
+std::string EvaluationReport(const Heading& subject, const Evaluation& evaluation) {
   return HtmlPage(
       absl::StrCat("tagbank: ", subject.model, " on ", subject.data),
       absl::StrCat("<style>", kStyle, ChartStyle(), "</style>\n", Overview(subject, evaluation),

@@ -9,7 +9,7 @@
 namespace tagbank {
 
 // Reads the worst mistakes' images again, for thumbnails. One that has gone is shown without.
-std::string EvaluationReport(const Subject& subject, const Evaluation& evaluation);
+std::string EvaluationReport(const Heading& subject, const Evaluation& evaluation);
 
 }  // namespace tagbank
 

@@ -128,7 +128,7 @@ std::vector<Confusion> Confusions(const Evaluation& evaluation) {
   return confusions;
 }
 
-std::string EvaluationJson(const Subject& subject, const Evaluation& evaluation) {
+std::string EvaluationJson(const Heading& subject, const Evaluation& evaluation) {
   const Predictions& predictions = evaluation.predictions;
   Json labels;
   Json confusion;

@@ -45,7 +45,7 @@ struct Confusion {
 std::vector<Confusion> Confusions(const Evaluation& evaluation);
 
 // One line, as docs/evaluate.md describes it.
-std::string EvaluationJson(const Subject& subject, const Evaluation& evaluation);
+std::string EvaluationJson(const Heading& subject, const Evaluation& evaluation);
 
 }  // namespace tagbank
 

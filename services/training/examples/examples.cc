@@ -11,7 +11,7 @@ namespace tagbank {
 absl::StatusOr<Examples> LoadExamples(const Dataset& dataset, const Extractor& extractor,
                                       const FeatureCache& cache, WorkerPool& pool,
                                       Reporter& reporter) {
-  const auto extract = [&](const ImageEncoding& encoding) { return extractor.Extract(encoding); };
+  const auto extract = [&](Subject& subject) { return extractor.Extract(subject); };
   return DescribeExamples(dataset, extractor.sizes(), extract, cache, pool, reporter);
 }
 
@@ -29,24 +29,15 @@ absl::StatusOr<Examples> DescribeExamples(const Dataset& dataset, const std::vec
   std::atomic<bool> failed = false;
   pool.ParallelFor(count, [&](int image) {
     if (failed) return;
-    const absl::StatusOr<CachedPicture> picture = cache.Get(dataset.images[image]);
+    outcomes[image] = [&]() -> absl::StatusOr<ImageDigest> {
+      ASSIGN_OR_RETURN(const CachedPicture picture, cache.Get(dataset.images[image]));
+      ASSIGN_OR_RETURN(const auto vectors, describe(*picture.subject));
+      for (size_t i = 0; i < vectors.size(); ++i)
+        examples.features[i].row(image) = AsVector(vectors[i]);
+      return picture.digest;
+    }();
+    if (!outcomes[image].ok() && !absl::IsInvalidArgument(outcomes[image].status())) failed = true;
     reporter.Advance();
-    if (!picture.ok()) {
-      outcomes[image] = picture.status();
-      if (!absl::IsInvalidArgument(picture.status())) failed = true;
-      return;
-    }
-    outcomes[image] = picture->digest;
-    const auto vectors = describe(picture->encoding);
-    if (!vectors.ok()) {
-      // The picture was read, so the fault is not its own.
-      outcomes[image] = absl::FailedPreconditionError(vectors.status().message());
-      failed = true;
-      return;
-    }
-    for (size_t i = 0; i < vectors->size(); ++i) {
-      examples.features[i].row(image) = AsVector((*vectors)[i]);
-    }
   });
   for (const absl::StatusOr<ImageDigest>& outcome : outcomes) {
     if (!absl::IsInvalidArgument(outcome.status())) RETURN_IF_ERROR(outcome.status());

@@ -32,8 +32,7 @@ absl::StatusOr<Examples> LoadExamples(const Dataset& dataset, const Extractor& e
                                       Reporter& reporter);
 
 // Makes the vectors to keep of one image. It is called on many threads.
-using Describe =
-    absl::FunctionRef<absl::StatusOr<std::vector<std::vector<float>>>(const ImageEncoding&)>;
+using Describe = absl::FunctionRef<absl::StatusOr<std::vector<std::vector<float>>>(Subject&)>;
 
 // As LoadExamples, but `features` are what `describe` makes: vectors of the given `sizes`.
 absl::StatusOr<Examples> DescribeExamples(const Dataset& dataset, const std::vector<int>& sizes,

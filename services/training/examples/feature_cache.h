@@ -2,6 +2,7 @@
 #define TAGBANK_SERVICES_TRAINING_EXAMPLES_FEATURE_CACHE_H_
 
 #include <cstdint>
+#include <memory>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -15,25 +16,28 @@ using ImageDigest = uint64_t;
 
 struct CachedPicture {
   ImageDigest digest = 0;
-  ImageEncoding encoding;
+  // It gives the same values whether or not they were cached; a damaged entry is made again. A
+  // fault of the image is INVALID_ARGUMENT, with its path in the message. Any other is not the
+  // image's.
+  std::unique_ptr<Subject> subject;
 };
 
-// Keeps what the backbone saw of each image, by the image's content, the backbone and its
-// precision. An entry is the embedding and the patch grid in int8, 154 KB, from which any bank is a
-// millisecond's work. Thread-safe, and processes may share a folder.
+// Keeps features by the image's content and the feature's settings. For the neural ones, that is
+// the embedding and the patch grid in int8, 154 KB, from which any bank is a millisecond's work.
+// Thread-safe, and processes may share a folder.
 class FeatureCache {
  public:
   // `precision` is kInt8 or kFp32. With an empty `folder`, nothing is kept.
-  FeatureCache(const fs::path& folder, Precision precision);
+  FeatureCache(fs::path folder, Precision precision);
 
   const Backbone& backbone() const { return backbone_; }
 
-  // The same values whether or not they were cached; a damaged entry is made again. A fault of the
-  // image is INVALID_ARGUMENT, with its path in the message. Any other failure is not the image's.
+  // Reads the file, or fails with INVALID_ARGUMENT.
   absl::StatusOr<CachedPicture> Get(const fs::path& image) const;
 
  private:
   fs::path folder_;
+  std::string backbone_key_;
   Backbone backbone_;
 };
 

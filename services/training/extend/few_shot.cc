@@ -166,7 +166,7 @@ void AddClassifier(const Learnt& learnt, const Model& base, std::optional<int> k
 absl::StatusOr<Extractor> FewShotExtractor(const Model& base) {
   RETURN_IF_ERROR(CheckExtensible(base));
   const auto blank = std::make_shared<const Model>(EmptyModel(base, false));
-  ASSIGN_OR_RETURN(Extractor extractor, Extractor::For(blank));
+  ASSIGN_OR_RETURN(Extractor extractor, base.manifest.has_backbone() ? Extractor::For(blank) : Extractor::Reading(*blank));
   // Relearning a label starts from base's scores.
   for (int i = 0; i < base.manifest.features_size(); ++i) {
     const FeatureBlock& block = base.blocks[i];

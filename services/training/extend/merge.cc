@@ -95,6 +95,11 @@ std::array<Part, 2> MergeLayouts(const Parents& parents, v1::FeatureSpec& spec, 
       if (own.name() != spec.name()) continue;
       const FeatureBlock& block = parents[parent]->blocks[feature];
       parts[parent] = {.block = &block, .columns = block.columns};
+      if (spec.name() != kObjectBank) {  // Only base can have it with settings.
+        spec = own;
+        filters = block.filters;
+        continue;
+      }
       for (int object = 0; object < own.objects_size(); ++object) {
         const auto [entry, is_new] = detectors.try_emplace(
             {own.objects(object), RowOf(block.filters, object)}, spec.objects_size());
@@ -188,7 +193,7 @@ absl::Status CheckExtensible(const Model& model) {
 absl::StatusOr<Model> MergeModels(const Model& base, const Model& added, Reporter& reporter) {
   const Parents parents = {&base, &added};
   for (const Model* parent : parents) RETURN_IF_ERROR(CheckExtensible(*parent));
-  if (added.manifest.has_backbone() &&
+  if (added.manifest.has_backbone() && base.manifest.has_backbone() &&
       added.manifest.backbone().sha256() != base.manifest.backbone().sha256()) {
     return Invalid("the models were made with different backbones");
   }

@@ -2,4 +2,6 @@ add_subdirectory(backbone)
 add_subdirectory(hub)
 add_subdirectory(image)
 
-tagbank_test(bank_test SOURCES bank_test.cc DEPS extractor)
+tagbank_test(bank_test SOURCES bank_test.cc DEPS bank)
+
+add_subdirectory(classic)

@@ -1,0 +1,40 @@
+#include "services/features/subject.h"
+
+#include "common/status.h"
+#include "services/features/image/decode.h"
+
+namespace tagbank {
+
+absl::StatusOr<const ImageEncoding*> Subject::Encoding() {
+  if (!encoding_) {
+    ASSIGN_OR_RETURN(encoding_, Encode());
+  }
+  return &*encoding_;
+}
+
+absl::StatusOr<std::vector<float>> Subject::Values(const PixelFeature& feature,
+                                                   const std::string& /*key*/) {
+  if (pixels_.empty()) {
+    ASSIGN_OR_RETURN(pixels_, Decode(kClassicSide));
+  }
+  return feature(pixels_);
+}
+
+// It decodes for itself, so that the result does not depend on which other features are wanted.
+absl::StatusOr<ImageEncoding> Subject::Encode() {
+  ASSIGN_OR_RETURN(const cv::Mat pixels, Decode(kInputSide));
+  cv::Mat square = Resize(pixels, {kInputSide, kInputSide});
+  if (!square.isContinuous()) square = square.clone();
+  return backbone_.EncodeImage({square.data, square.total() * square.elemSize()});
+}
+
+absl::StatusOr<cv::Mat> Subject::Decode(int min_side) {
+  ASSIGN_OR_RETURN(const Picture picture,
+                   DecodeImage(bytes_, {.min_side = min_side, .cancelled = cancelled_}));
+  if (cancelled_ && cancelled_()) return absl::CancelledError("the call was cancelled");
+  width_ = picture.width;
+  height_ = picture.height;
+  return picture.pixels;
+}
+
+}  // namespace tagbank

@@ -9,8 +9,8 @@ namespace tagbank {
 std::vector<float> Chi2Map(absl::Span<const float> values) {
   static_assert(kChi2Terms == 3);
   // The header's a and L. Stored models depend on them.
-  constexpr float kConstantShare = 0.55F;
-  constexpr float kFrequency = 0.645F;
+  constexpr float kConstantShare = 0.595F;
+  constexpr float kFrequency = 0.75F;
   std::vector<float> mapped(values.size() * kChi2Terms);
   for (size_t i = 0; i < values.size(); ++i) {
     if (values[i] == 0) continue;

@@ -7,7 +7,8 @@
 //   sqrt(a x),   sqrt((1 - a) x) cos(L log x),   sqrt((1 - a) x) sin(L log x)
 //
 // with the same of y. They sample a from the kernel's spectrum; here a and L minimise the worst
-// error. A term is exact where x = y or either is 0, and otherwise within 2.7% of (x + y) / 2.
+// relative error of the squared distance, (x - y)^2 / (x + y), which is what an SVM sees. That is
+// within 4.7% for any x and y, and a term is exact where x = y or either is 0.
 #ifndef TAGBANK_SERVICES_FEATURES_CLASSIC_CHI2_MAP_H_
 #define TAGBANK_SERVICES_FEATURES_CLASSIC_CHI2_MAP_H_
 

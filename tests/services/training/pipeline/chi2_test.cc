@@ -17,7 +17,9 @@ TEST(Chi2MapTest, StaysWithinItsBudgetOfTheExactKernel) {
   for (const float x : {1e-7F, 3e-3F, 1.0F, 250.0F}) {
     for (int step = -300; step <= 300; ++step) {
       const float y = x * std::exp(static_cast<float>(step) / 20);
-      ASSERT_NEAR(MappedKernel(x, y), 2 * x * y / (x + y), 0.027 * (x + y) / 2) << x << " " << y;
+      const float distance = (x - y) * (x - y) / (x + y);
+      ASSERT_NEAR(x + y - (2 * MappedKernel(x, y)), distance, (0.047 * distance) + (1e-6 * x))
+          << x << " " << y;
     }
     EXPECT_NEAR(MappedKernel(x, x), x, 1e-6 * x);
     EXPECT_NEAR(MappedKernel(x, -x), -x, 1e-6 * x);

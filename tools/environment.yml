@@ -1,4 +1,4 @@
-# What tools/fit_calibration.py needs. Building and running tagbank need none of it.
+# What the programs in tools/ need. Building and running tagbank need none of it.
 channels:
   - conda-forge
   - nodefaults
@@ -10,5 +10,6 @@ dependencies:
   - protobuf=7
   - sentencepiece=0.2
   - scikit-learn=1.9
+  - scipy=1.18
   - pillow=12
   - pyyaml=6

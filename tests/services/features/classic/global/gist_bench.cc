@@ -30,7 +30,7 @@ void Measure(const cv::Mat& rgb, int rounds) {
   std::map<std::string, double> best;
   const auto timed = [&best](const std::string& name, const auto& step) {
     const double start = Milliseconds();
-    const auto result = step();
+    auto result = step();
     const double spent = Milliseconds() - start;
     double& least = best.try_emplace(name, spent).first->second;
     least = std::min(least, spent);

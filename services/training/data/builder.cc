@@ -1,6 +1,7 @@
 #include "services/training/data/builder.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -71,6 +72,19 @@ void DatasetBuilder::Mark(int image, int label, int8_t value) {
   marks[label] = std::max(marks[label], value);
 }
 
+absl::Status DatasetBuilder::AddBox(int image, const BoxedObject& object, bool in_pixels) {
+  const Box& box = object.box;
+  if (!std::isfinite(box.area())) return Invalid("a box has a number that is too large, or NaN");
+  if (box.width() <= 0 || box.height() <= 0) {
+    Tally("boxes with no area, left out", Quoted(dataset_.images[image].filename().native()));
+    return absl::OkStatus();
+  }
+  boxes_.in_pixels = in_pixels;
+  boxes_.objects.resize(rows_.size());
+  boxes_.objects[image].push_back(object);
+  return absl::OkStatus();
+}
+
 void DatasetBuilder::Tally(std::string_view what, std::string_view example) {
   const auto found = std::ranges::find(tallies_, what, &Count::what);
   if (found == tallies_.end()) {
@@ -106,6 +120,19 @@ absl::StatusOr<Dataset> DatasetBuilder::Finish() && {
                       count.times > 1 ? absl::StrCat(" and ", count.times - 1, " more") : ""));
   }
   return std::move(dataset_);
+}
+
+absl::StatusOr<BoxSet> DatasetBuilder::FinishBoxes() && {
+  BoxSet set = std::move(boxes_);
+  if (set.objects.empty()) return Invalid("found no boxes; expected COCO, Pascal VOC or YOLO data");
+  set.objects.resize(rows_.size());
+  // A picture that is listed twice brings its boxes twice.
+  for (std::vector<BoxedObject>& objects : set.objects) {
+    std::ranges::sort(objects);
+    objects.erase(std::ranges::unique(objects).begin(), objects.end());
+  }
+  ASSIGN_OR_RETURN(set.dataset, std::move(*this).Finish());
+  return set;
 }
 
 }  // namespace tagbank

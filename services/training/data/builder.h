@@ -9,6 +9,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
+#include "services/training/data/boxes.h"
 #include "services/training/data/dataset.h"
 
 namespace tagbank {
@@ -34,12 +35,20 @@ class DatasetBuilder {
   // Makes the image's unmarked labels unknown. Otherwise they are absent.
   void LeaveRestUnknown(int image) { rows_[image].rest = kUnknown; }
 
+  // Readers look at boxes only after KeepBoxes, so that a bad box is no obstacle to using labels.
+  void KeepBoxes() { keeps_boxes_ = true; }
+  bool keeps_boxes() const { return keeps_boxes_; }
+  // All boxes of a set have the same `in_pixels`.
+  absl::Status AddBox(int image, const BoxedObject& object, bool in_pixels);
+
   void Note(std::string note) { dataset_.notes.push_back(std::move(note)); }
   // One note for all calls with the same `what`: "WHAT: FIRST EXAMPLE and 3 more".
   void Tally(std::string_view what, std::string_view example);
 
   // Fails if there is no image or no label.
   absl::StatusOr<Dataset> Finish() &&;
+  // The same, and it fails if there is no box.
+  absl::StatusOr<BoxSet> FinishBoxes() &&;
 
  private:
   struct Row {
@@ -56,6 +65,8 @@ class DatasetBuilder {
 
   DatasetLimits limits_;
   Dataset dataset_;
+  bool keeps_boxes_ = false;
+  BoxSet boxes_;
   std::vector<Row> rows_;
   std::vector<Count> tallies_;
   absl::flat_hash_map<std::string, int> labels_by_spelling_;

@@ -1,11 +1,13 @@
 // COCO JSON. The file is streamed and only a few fields are kept: most of it is outlines.
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cmath>
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <optional>
 
+#include "absl/strings/numbers.h"
 #include "common/status.h"
 #include "services/training/data/formats.h"
 #include "services/training/data/layout.h"
@@ -66,10 +68,14 @@ struct Coco {
   IdTable images;
   IdTable categories;
   std::vector<Annotation> annotations;
+  // One for each annotation, with no label yet, if boxes are wanted.
+  std::vector<BoxedObject> objects;
 };
 
 class CocoParser final : public nlohmann::json_sax<nlohmann::json> {
  public:
+  explicit CocoParser(bool keeps_boxes) : keeps_boxes_(keeps_boxes) {}
+
   absl::StatusOr<Coco> Parse(std::istream& stream) && {
     if (!nlohmann::json::sax_parse(stream, this)) return status_;
     if (coco_.images.listed().empty() || coco_.annotations.empty()) {
@@ -82,7 +88,7 @@ class CocoParser final : public nlohmann::json_sax<nlohmann::json> {
   }
 
   bool null() override { return true; }
-  bool boolean(bool /*value*/) override { return true; }
+  bool boolean(bool value) override { return field_ != &item_.iscrowd || Keep(value ? 1 : 0); }
   bool binary(binary_t& /*value*/) override { return true; }
   bool string(string_t& value) override { return Keep(Trim(value)); }
   bool number_integer(number_integer_t value) override { return Keep(value); }
@@ -105,11 +111,13 @@ class CocoParser final : public nlohmann::json_sax<nlohmann::json> {
       status_ = InContext(absl::StrCat("item ", items_, " of \"", list_, "\""), status);
     }
     item_ = {};
+    in_box_ = false;
     return status_.ok();
   }
 
   bool key(string_t& name) override {
     field_ = nullptr;
+    in_box_ = keeps_boxes_ && depth_ == kItemDepth && name == "bbox";
     if (depth_ == 1) {
       list_ = name;
       items_ = 0;
@@ -119,6 +127,7 @@ class CocoParser final : public nlohmann::json_sax<nlohmann::json> {
       if (name == "file_name") field_ = &item_.file_name;
       if (name == "image_id") field_ = &item_.image_id;
       if (name == "category_id") field_ = &item_.category_id;
+      if (name == "iscrowd") field_ = &item_.iscrowd;
     }
     return true;
   }
@@ -137,7 +146,8 @@ class CocoParser final : public nlohmann::json_sax<nlohmann::json> {
   static constexpr int64_t kItemDepth = 3;
 
   struct Item {
-    std::string id, name, file_name, image_id, category_id;
+    std::string id, name, file_name, image_id, category_id, iscrowd;
+    std::vector<std::string> bbox;
   };
 
   bool Open() {
@@ -148,6 +158,8 @@ class CocoParser final : public nlohmann::json_sax<nlohmann::json> {
 
   template <typename T>
   bool Keep(const T& value) {
+    // A fifth number is enough to tell that there are too many.
+    if (in_box_ && item_.bbox.size() <= 4) item_.bbox.push_back(absl::StrCat(value));
     if (field_ != nullptr) *field_ = absl::StrCat(value);
     field_ = nullptr;
     return true;
@@ -167,6 +179,19 @@ class CocoParser final : public nlohmann::json_sax<nlohmann::json> {
       return Lacks("image_id", "category_id");
     coco_.annotations.push_back(
         {coco_.images.Refer(item_.image_id), coco_.categories.Refer(item_.category_id)});
+    return keeps_boxes_ ? AddBox() : absl::OkStatus();
+  }
+
+  absl::Status AddBox() {
+    std::array<float, 4> numbers{};
+    for (size_t i = 0; i < numbers.size(); ++i) {
+      if (item_.bbox.size() != numbers.size() || !absl::SimpleAtof(item_.bbox[i], &numbers[i])) {
+        return Invalid(R"(expected "bbox": [x, y, width, height])");
+      }
+    }
+    const auto [x, y, width, height] = numbers;
+    coco_.objects.push_back(
+        {.box = {x, y, x + width, y + height}, .ignored = item_.iscrowd == "1"});
     return absl::OkStatus();
   }
 
@@ -174,6 +199,8 @@ class CocoParser final : public nlohmann::json_sax<nlohmann::json> {
     return Invalid("expected both \"", first, "\" and \"", second, "\"");
   }
 
+  bool keeps_boxes_;
+  bool in_box_ = false;
   Coco coco_;
   absl::Status status_;
   int64_t depth_ = 0;
@@ -232,7 +259,7 @@ absl::StatusOr<Place> FindPictures(const fs::path& file, const IdTable& images) 
 absl::Status ReadCoco(const fs::path& file, DatasetBuilder& builder) {
   std::ifstream stream(file, std::ios::binary);
   if (!stream) return absl::ErrnoToStatus(errno, "cannot read it");
-  ASSIGN_OR_RETURN(const Coco coco, CocoParser().Parse(stream));
+  ASSIGN_OR_RETURN(const Coco coco, CocoParser(builder.keeps_boxes()).Parse(stream));
   ASSIGN_OR_RETURN(const Place place, FindPictures(file, coco.images));
 
   std::vector<int> labels(coco.categories.listed().size());
@@ -249,6 +276,11 @@ absl::Status ReadCoco(const fs::path& file, DatasetBuilder& builder) {
   }
   for (const Coco::Annotation& annotation : coco.annotations) {
     builder.Mark(images[annotation.image], labels[annotation.category], kPresent);
+  }
+  for (size_t i = 0; i < coco.objects.size(); ++i) {
+    BoxedObject object = coco.objects[i];
+    object.label = labels[coco.annotations[i].category];
+    RETURN_IF_ERROR(builder.AddBox(images[coco.annotations[i].image], object, /*in_pixels=*/true));
   }
   return absl::OkStatus();
 }

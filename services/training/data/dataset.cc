@@ -114,6 +114,15 @@ absl::Status ReadFolder(const fs::path& root, Purpose purpose, bool within_part,
   return ReadLabelFolders(root, builder);
 }
 
+absl::Status ReadPath(const fs::path& path, Purpose purpose, DatasetBuilder& builder) {
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  if (error) return absl::ErrnoToStatus(error.value(), absl::StrCat("cannot read ", path.string()));
+  return InContext(path.string(), fs::is_directory(status)
+                                      ? ReadFolder(path, purpose, false, builder)
+                                      : ReadOneFile(path, purpose, builder));
+}
+
 }  // namespace
 
 absl::Status WordsAreNotData() {
@@ -122,14 +131,16 @@ absl::Status WordsAreNotData() {
 }
 
 absl::StatusOr<Dataset> ReadDataset(const fs::path& path, Purpose purpose) {
-  std::error_code error;
-  const fs::file_status status = fs::status(path, error);
-  if (error) return absl::ErrnoToStatus(error.value(), absl::StrCat("cannot read ", path.string()));
   DatasetBuilder builder;
-  RETURN_IF_ERROR(InContext(path.string(), fs::is_directory(status)
-                                               ? ReadFolder(path, purpose, false, builder)
-                                               : ReadOneFile(path, purpose, builder)));
+  RETURN_IF_ERROR(ReadPath(path, purpose, builder));
   return InContext(path.string(), std::move(builder).Finish());
+}
+
+absl::StatusOr<BoxSet> ReadBoxes(const fs::path& path, Purpose purpose) {
+  DatasetBuilder builder;
+  builder.KeepBoxes();
+  RETURN_IF_ERROR(ReadPath(path, purpose, builder));
+  return InContext(path.string(), std::move(builder).FinishBoxes());
 }
 
 }  // namespace tagbank

@@ -1,5 +1,6 @@
 // Pascal VOC: an XML file for each picture.
 #include <algorithm>
+#include <array>
 #include <pugixml.hpp>
 
 #include "absl/container/flat_hash_set.h"
@@ -47,6 +48,19 @@ absl::Status Parse(const fs::path& file, pugi::xml_document& document) {
   if (document.child("annotation")) return absl::OkStatus();
   return Invalid("expected Pascal VOC's <annotation>, but found ",
                  Quoted(document.document_element().name()));
+}
+
+absl::StatusOr<Box> ReadBox(const pugi::xml_node& object) {
+  constexpr std::array kNames = {"xmin", "ymin", "xmax", "ymax"};
+  std::array<float, kNames.size()> edges{};
+  for (size_t i = 0; i < edges.size(); ++i) {
+    const std::string text = ChildText(object.child("bndbox"), kNames[i]);
+    if (!absl::SimpleAtof(text, &edges[i])) {
+      return Invalid("expected a number in <bndbox><", kNames[i], ">, but found ", Quoted(text));
+    }
+  }
+  // These are the first and the last pixel, counted from 1.
+  return Box{.left = edges[0] - 1, .top = edges[1] - 1, .right = edges[2], .bottom = edges[3]};
 }
 
 class VocReader {
@@ -103,6 +117,9 @@ class VocReader {
       }
       ASSIGN_OR_RETURN(const int label, builder_.AddLabel(name));
       builder_.Mark(image, label, difficult ? kUnknown : kPresent);
+      if (!builder_.keeps_boxes()) continue;
+      ASSIGN_OR_RETURN(const Box box, ReadBox(object));
+      RETURN_IF_ERROR(builder_.AddBox(image, {label, box, difficult}, /*in_pixels=*/true));
     }
     return absl::OkStatus();
   }

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
 #include "common/status.h"
 #include "common/yaml.h"
 #include "services/training/data/formats.h"
@@ -69,6 +70,39 @@ absl::StatusOr<fs::path> Locate(const fs::path& here, const fs::path& base, std:
       absl::StrCat("cannot find ", Quoted(name), " in \"path\" or beside this file"));
 }
 
+// `text` is a box's centre and size, perhaps with a confidence or key points after them, or else
+// the corners of an outline.
+absl::StatusOr<Box> ParseBox(std::string_view text, bool has_key_points) {
+  std::vector<float> values;
+  for (const std::string_view word :
+       absl::StrSplit(text.substr(0, text.find('#')), absl::ByAnyChar(" \t"), absl::SkipEmpty())) {
+    if (!absl::SimpleAtof(word, &values.emplace_back()) || !std::isfinite(values.back())) {
+      return Invalid("expected a number, but found ", Quoted(word));
+    }
+  }
+  const bool is_outline = values.size() > 5 && !has_key_points;
+  if (values.size() < 4 || (is_outline && values.size() % 2 != 0)) {
+    return Invalid("expected a box's x, y, width and height after the class, or an outline's ",
+                   "pairs of x and y, but found ", values.size(), " numbers");
+  }
+  if (!is_outline) values.resize(4);
+  // Boxes often reach a little over the edge.
+  if (const float most = std::ranges::max(values); most > 2) {
+    return Invalid("coordinates are shares of the picture's size, from 0 to 1, but found ", most);
+  }
+  const float x = values[0];
+  const float y = values[1];
+  if (!is_outline) {
+    return Box{x - (values[2] / 2), y - (values[3] / 2), x + (values[2] / 2), y + (values[3] / 2)};
+  }
+  Box box = {x, y, x, y};
+  for (size_t i = 2; i < values.size(); i += 2) {
+    box = {std::min(box.left, values[i]), std::min(box.top, values[i + 1]),
+           std::max(box.right, values[i]), std::max(box.bottom, values[i + 1])};
+  }
+  return box;
+}
+
 class YoloReader {
  public:
   YoloReader(Purpose purpose, DatasetBuilder& builder) : purpose_(purpose), builder_(builder) {}
@@ -82,6 +116,7 @@ class YoloReader {
       return Invalid("expected YOLO's data.yaml, but found no \"names:\"");
     }
     RETURN_IF_ERROR(AddNames(*names));
+    has_key_points_ = root.Find("kpt_shape") != nullptr;
     if (const YamlNode* stated = root.Find("nc"); stated != nullptr && !stated->text.empty()) {
       if (size_t count = 0; !absl::SimpleAtoi(stated->text, &count) || count != labels_.size()) {
         return InvalidAt(stated->line, "\"nc\" is ", Quoted(stated->text), ", but there are ",
@@ -193,13 +228,16 @@ class YoloReader {
                      " names, which count from 0");
     }
     builder_.Mark(image, found->second, kPresent);
-    return absl::OkStatus();
+    if (!builder_.keeps_boxes()) return absl::OkStatus();
+    ASSIGN_OR_RETURN(const Box box, ParseBox(line.substr(word.size()), has_key_points_));
+    return builder_.AddBox(image, {.label = found->second, .box = box}, /*in_pixels=*/false);
   }
 
   Purpose purpose_;
   DatasetBuilder& builder_;
   absl::flat_hash_map<int, int> labels_;  // By class number.
   bool found_boxes_ = false;
+  bool has_key_points_ = false;
 };
 
 }  // namespace

@@ -102,11 +102,13 @@ absl::StatusOr<MaskSet> MaskSet::OpenTest(const fs::path& data, const MaskSet& t
 
 absl::Status MaskSet::ReadClasses(const fs::path& file) {
   DatasetBuilder names({.labels = kMaxClasses});
+  bool numbered = false;
   RETURN_IF_ERROR(ForEachLine(file, [&](std::string_view line) -> absl::Status {
     if (line.starts_with('#')) return absl::OkStatus();
     const int value = static_cast<int>(label_of_value_.size());
     if (value == kMaxClasses) return Invalid("there may be at most ", kMaxClasses, " classes");
     ASSIGN_OR_RETURN(const std::string_view name, NameIn(line, value));
+    numbered |= name != line;
     const std::string key = LabelKey(name);
     if (key == "background" || std::ranges::count(kUnlabelledNames, key) > 0) {
       label_of_value_.push_back(key == "background" ? kBackground : kUnlabelled);
@@ -118,6 +120,14 @@ absl::Status MaskSet::ReadClasses(const fs::path& file) {
     return absl::OkStatus();
   }));
   if (classes_.empty()) return Invalid(file.string(), " names no class");
+  // A title would shift every class by one, unnoticed. Its sign is the usual first line in second
+  // place, with more to follow.
+  if (!numbered && label_of_value_.size() > 2 && label_of_value_[0] >= 0 &&
+      label_of_value_[1] < 0) {
+    return Invalid(
+        file.string(), ": ", Quoted(classes_[0]),
+        " looks like a title; start that line with \"#\", or with \"0 \" if it is a class");
+  }
   return absl::OkStatus();
 }
 

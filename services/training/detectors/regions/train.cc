@@ -10,6 +10,7 @@
 #include "common/pick.h"
 #include "common/status.h"
 #include "services/features/classic/stuff/networks.h"
+#include "services/training/detectors/boxes/scorecard.h"
 #include "services/training/detectors/patch_filters.h"
 #include "services/training/detectors/regions/cell_sample.h"
 #include "services/training/detectors/regions/fit_network.h"
@@ -154,17 +155,14 @@ absl::StatusOr<TrainedDetectors> TrainStuffDetectors(const DetectorRequest& requ
 
   const float min_score = request.min_score.value_or(kMinScore);
   std::vector<int> kept;
-  std::vector<std::string> report;
+  std::vector<Scorecard> cards;
   for (int label = 0; label < count; ++label) {
-    const std::optional<double> score = scores[label];
-    const bool keep = score && *score >= min_score;
-    if (keep) kept.push_back(label);
-    report.push_back(absl::StrFormat(
-        "%s: %s; images %d; %s", classes[label], keep ? "kept" : "dropped", pictures[label].size(),
-        score ? absl::StrFormat("validation score %.3f", *score) : "too few to validate"));
+    cards.push_back({.name = classes[label],
+                     .examples = absl::StrCat(pictures[label].size(), " images"),
+                     .validation = scores[label]});
+    if (cards.back().Reaches(min_score)) kept.push_back(label);
   }
-  report.push_back(absl::StrFormat("kept %d of %d classes, with a validation score of at least %g",
-                                   kept.size(), count, min_score));
+  std::vector<std::string> report = ReportScores(cards, "score", min_score);
   Detectors detectors = FitKept(request, sample, scale, kept, classes);
   if (sets.test && !kept.empty()) {
     ASSIGN_OR_RETURN(

@@ -131,7 +131,8 @@ TEST(FitNetwork, LearnsWhatNoLineSeparatesInTheCellsOwnUnits) {
 
 TEST(FitNetwork, GivesARareClassItsOwnOdds) {
   const Matrix cells = Matrix::Ones(1000, kCellValues);
-  const Matrix filter = FitNetwork(cells, CellScale::Of(cells), {{0}}, std::vector(999, 1));
+  const Matrix filter =
+      FitNetwork(cells, CellScale::Of(cells), std::vector(1, 0), std::vector(999, 1));
   EXPECT_NEAR(StuffNetworks(filter).LogOdds(cells)(0, 0), -std::log(999.0), 0.3);
 }
 
@@ -200,8 +201,8 @@ TEST_F(Masks, LearnsTexturesAndDropsWhatCannotBeLearnt) {
   WriteScenes("test", 5);
   ASSERT_OK_AND_ASSIGN(const TrainedDetectors trained, Train(2, folder_.path()));
   EXPECT_THAT(trained.detectors.spec.objects(), ElementsAre("upright", "level", "plain"));
-  EXPECT_THAT(trained.report, Contains(testing::MatchesRegex("chance: dropped.*right 0.0%")));
-  EXPECT_THAT(trained.report, Contains("absent: dropped; images 0; too few to validate"));
+  EXPECT_THAT(trained.report, Contains(testing::MatchesRegex("chance: .*dropped.*right 0.0%")));
+  EXPECT_THAT(trained.report, Contains(HasSubstr("absent: 0 images, skipped")));
   EXPECT_THAT(trained.report.back(), testing::MatchesRegex(".*all classes: 9[5-9].*"));
 
   // Neither the threads nor the test set have a say.
@@ -237,6 +238,8 @@ TEST_F(Masks, ReadsClassListsAsPeopleWriteThem) {
     EXPECT_THAT(std::vector<int>(picture.labels),
                 ElementsAre(kUnlabelled, 0, kBackground, 1, 0, kUnlabelled));
   }
+  EXPECT_THAT(Open("Classes\nvoid\nsky\n"), IsInvalid("\"Classes\" looks like a title"));
+  ASSERT_OK(Open("0 animal\nbackground\nsky\n"));
   EXPECT_THAT(Open("void\n"), IsInvalid("names no class"));
   EXPECT_THAT(Open("1 sky\n2 sea\n"), IsInvalid("line 1: \"1 sky\" stands where the value 0"));
   EXPECT_THAT(Open("sky\ncaf\xE9\n"), IsInvalid("not UTF-8"));

@@ -24,6 +24,7 @@ dependencies:
   - libjpeg-turbo=3.2
   - libjxl=0.11
   - libopencv=4.13=headless*
+  - libpng=1.6
   - libprotobuf=6.33
   - libraw=0.22
   - libsentencepiece=0.2
@@ -35,3 +36,4 @@ dependencies:
   - openssl=3.6
   - pugixml=1.15
   - yaml-cpp=0.8
+  - zlib=1.3

@@ -1,0 +1,3 @@
+add_executable(words_driver EXCLUDE_FROM_ALL driver.cc)
+target_link_libraries(words_driver PRIVATE codebook)
+add_dependencies(tests words_driver)

@@ -108,7 +108,7 @@ absl::StatusOr<Pyramid> PyramidStore::Get(int image) {
     levels = Build(picture.pixels);
     int64_t bytes = 0;
     for (const PackedLevel& level : levels) bytes += static_cast<int64_t>(level.values.total());
-    if ((room_ -= bytes) >= 0) kept_[image] = levels;
+    if (room_.fetch_sub(bytes) >= bytes) kept_[image] = levels;
   }
   Pyramid pyramid;
   for (const auto& [pixels, values] : levels) {

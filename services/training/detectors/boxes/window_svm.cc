@@ -69,6 +69,7 @@ RootFilter WindowSvm::Fit(const Costs& costs, int most_negatives) {
   filter.offset = (weights[size] * kConstant) - mean.dot(weights.head(size));
 
   std::vector<std::pair<float, WindowPlace>> ranked;
+  ranked.reserve(negatives.size());
   row = static_cast<int>(positives.size());
   for (const auto& [place, map] : negatives) {
     ranked.emplace_back(-examples.row(row++).dot(weights), place);

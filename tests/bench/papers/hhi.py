@@ -142,8 +142,8 @@ class Hhi:
                     for title, time in zip(runs, (plain, sampled), strict=True)
                 ],
             ),
-            f"{kept}. At this size it takes {sampled / plain:.2f} times as long, and changes mAP by "
-            f"{scores['opsift-ss'] - scores['opsift']:+.4f}. In the paper it changes mAP by "
+            f"{kept}. At this size it takes {sampled / plain:.2f} times as long, and changes "
+            f"mAP by {scores['opsift-ss'] - scores['opsift']:+.4f}. In the paper it changes mAP by "
             "+0.0014, and is said to be faster, without a figure. Times are for the whole `train` "
             f"command from cached features, on one thread, and the best of {rounds}. "
             + describe_machine().partition(" Load")[0],

@@ -13,9 +13,11 @@ tagbank_library(server
        $<LINK_LIBRARY:WHOLE_ARCHIVE,health_proto>)
 
 tagbank_library(commands
-  SOURCES annotate.cc client.cc extract.cc home.cc pull.cc serve.cc train.cc workshop.cc
-          evaluate.cc inspect.cc inspect_page.cc inspect_text.cc inspect_weights.cc suggest.cc
-  DEPS annotation_json cli_output dataset evaluation extend html hub picture_walk server trainer)
+  SOURCES annotate.cc client.cc detector_sources.cc evaluate.cc extract.cc home.cc inspect.cc
+          inspect_page.cc inspect_text.cc inspect_weights.cc pull.cc serve.cc suggest.cc train.cc
+          train_detectors.cc workshop.cc
+  DEPS annotation_json cli_output dataset evaluation extend html hub picture_walk server trainer
+       box_detectors codebook region_detectors)
 
 add_executable(tagbank flags.cc main.cc)
 target_link_libraries(tagbank PRIVATE absl::log_initialize CLI11::CLI11 commands)

@@ -5,7 +5,19 @@ import subprocess
 import sys
 from collections.abc import Callable
 
-from tests.bench import accuracy, annotate, few_shot, rules, solvers, train
+from tests.bench import (
+    accuracy,
+    annotate,
+    box_detectors,
+    few_shot,
+    gist,
+    hog_bank,
+    papers,
+    rules,
+    solvers,
+    stuff_bank,
+    train,
+)
 from tests.bench.report import describe_machine
 from tests.support.paths import BINARY
 
@@ -18,6 +30,11 @@ BENCHMARKS: dict[str, Callable[[int], str]] = {
     "few-shot": few_shot.run,
     "rules": rules.run,
     "solvers": solvers.run,
+    "hog-bank": hog_bank.run,
+    "box-detectors": box_detectors.run,
+    "stuff-bank": stuff_bank.run,
+    "gist": gist.run,
+    "papers": papers.run,
 }
 
 

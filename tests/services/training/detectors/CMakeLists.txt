@@ -1,0 +1,2 @@
+add_subdirectory(boxes)
+add_subdirectory(regions)

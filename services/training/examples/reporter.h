@@ -15,7 +15,8 @@ class Reporter {
   // Something that the user should know, though the job goes on.
   virtual void Note(std::string_view /*message*/) {}
   // Begins a stage of `total` steps, which ends the one before. `unit` is a plural.
-  virtual void Begin(const std::string& /*title*/, const std::string& /*unit*/, int64_t /*total*/) {}
+  virtual void Begin(const std::string& /*title*/, const std::string& /*unit*/, int64_t /*total*/) {
+  }
   virtual void Advance() {}
 };
 

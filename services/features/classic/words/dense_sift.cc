@@ -38,8 +38,9 @@ DescriptorGrid DenseSift(const cv::Mat& rgb, SiftColour colour) {
                          .columns = columns,
                          .descriptors = ByteRows(rows * columns, DescriptorSize(colour))};
   for (int first = 0; first < DescriptorSize(colour); first += kSiftSize) {
+    Eigen::Ref<ByteRows> out = grid.descriptors.middleCols(first, kSiftSize);
     DescribeChannel(pixels, colour == SiftColour::kGrey ? kGrey : kOpponent[first / kSiftSize],
-                    grid.descriptors.middleCols(first, kSiftSize));
+                    out);
   }
   return grid;
 }

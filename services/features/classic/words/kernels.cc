@@ -177,37 +177,57 @@ struct Leaders {
   Ints words;
 };
 
-// |x - w|^2 = |x|^2 - 2 kOffset sum(x) - score, where score = 2 x.(w - kOffset) - |w|^2. So the
-// nearest word has the highest score, and the products are compared without ever being stored.
-HWY_INLINE void SearchTile(const WordPanels& panels, int first_word, int size,
-                           const std::array<const uint8_t*, kTileRows>& rows, Leaders* leaders) {
+// Adds four products to each lane of `sum`.
+HWY_INLINE void AddQuads(hn::Vec<decltype(kBytes)> x, hn::Vec<decltype(kSigned)> w, Ints& sum) {
+#if HWY_TARGET == HWY_AVX3_DL
+  // Given the intrinsic, GCC keeps two copies of each sum, spills them, and takes twice as long.
+  asm("vpdpbusd %2, %1, %0" : "+v"(sum.raw) : "v"(x.raw), "v"(w.raw));
+#else
+  sum = hn::SumOfMulQuadAccumulate(kInts, x, w, sum);
+#endif
+}
+
+// The products x.(w - kOffset) of a tile, by descriptor and then vector.
+HWY_NOINLINE void MultiplyTile(const WordPanels& panels, int first_word, int size,
+                               const std::array<const uint8_t*, kTileRows>& rows, int32_t* out) {
   const int in_panel = first_word % WordPanels::kWords;
   const int8_t* values =
       &panels.values[((first_word - in_panel) * size) + (in_panel * WordPanels::kQuad)];
-  Ints sums[kTileRows][kTileVectors];
-  for (auto& row : sums) {
-    for (Ints& sum : row) sum = hn::Zero(kInts);
-  }
+  // The sums stay in registers only if every loop over them is unrolled.
+  Ints sums[kTileRows * kTileVectors];
+#pragma GCC unroll 24
+  for (Ints& sum : sums) sum = hn::Zero(kInts);
+  HWY_ASSUME(size > 0);
   for (int i = 0; i < size; i += WordPanels::kQuad) {
+#pragma GCC unroll 8
     for (int r = 0; r < kTileRows; ++r) {
       int32_t quad = 0;
       std::memcpy(&quad, rows[r] + i, sizeof quad);
       const auto x = hn::BitCast(kBytes, hn::Set(kInts, quad));
+#pragma GCC unroll 8
       for (int v = 0; v < kTileVectors; ++v) {
         const auto w = hn::Load(kSigned, values + (v * kLanes * WordPanels::kQuad));
-        sums[r][v] = hn::SumOfMulQuadAccumulate(kInts, x, w, sums[r][v]);
+        AddQuads(x, w, sums[(r * kTileVectors) + v]);
       }
     }
     values += WordPanels::kWords * WordPanels::kQuad;
   }
-#pragma GCC unroll 8
+#pragma GCC unroll 24
+  for (int i = 0; i < kTileRows * kTileVectors; ++i) hn::Store(sums[i], kInts, out + (i * kLanes));
+}
+
+// |x - w|^2 = |x|^2 - 2 kOffset sum(x) - score, where score = 2 x.(w - kOffset) - |w|^2. So the
+// nearest word has the highest score, and no more than a tile of products is ever stored.
+HWY_INLINE void SearchTile(const WordPanels& panels, int first_word, int size,
+                           const std::array<const uint8_t*, kTileRows>& rows, Leaders* leaders) {
+  HWY_ALIGN int32_t sums[kTileRows * kTileVectors * kLanes];
+  MultiplyTile(panels, first_word, size, rows, sums);
   for (int r = 0; r < kTileRows; ++r) {
     Leaders best = leaders[r];
-#pragma GCC unroll 8
     for (int v = 0; v < kTileVectors; ++v) {
       const int word = first_word + (v * kLanes);
-      const Ints scores =
-          hn::Sub(hn::Add(sums[r][v], sums[r][v]), hn::Load(kInts, &panels.squares[word]));
+      const Ints sum = hn::Load(kInts, &sums[((r * kTileVectors) + v) * kLanes]);
+      const Ints scores = hn::Sub(hn::Add(sum, sum), hn::Load(kInts, &panels.squares[word]));
       best.words = hn::IfThenElse(hn::Gt(scores, best.scores), hn::Iota(kInts, word), best.words);
       best.scores = hn::Max(scores, best.scores);
     }
@@ -258,7 +278,7 @@ namespace tagbank {
 HWY_EXPORT(Describe);
 HWY_EXPORT(Search);
 
-void DescribeChannel(const cv::Mat& rgb, ChannelMix mix, Eigen::Ref<ByteRows> out) {
+void DescribeChannel(const cv::Mat& rgb, ChannelMix mix, Eigen::Ref<ByteRows>& out) {
   HWY_DYNAMIC_DISPATCH(Describe)(rgb, mix, out);
 }
 

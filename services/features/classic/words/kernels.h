@@ -36,7 +36,7 @@ struct ChannelMix {
 };
 
 // Writes one channel's kSiftSize bytes of every descriptor of `rgb`.
-void DescribeChannel(const cv::Mat& rgb, ChannelMix mix, Eigen::Ref<ByteRows> out);
+void DescribeChannel(const cv::Mat& rgb, ChannelMix mix, Eigen::Ref<ByteRows>& out);
 
 // Words in the order that the search reads them.
 struct WordPanels {

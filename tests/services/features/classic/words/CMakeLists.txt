@@ -1,3 +1,4 @@
 add_executable(words_driver EXCLUDE_FROM_ALL driver.cc)
 target_link_libraries(words_driver PRIVATE codebook)
 add_dependencies(tests words_driver)
+tagbank_test(words_test SOURCES words_test.cc DEPS codebook)

@@ -17,6 +17,7 @@ from tests.bench import (
     solvers,
     stuff_bank,
     train,
+    words,
 )
 from tests.bench.report import describe_machine
 from tests.support.paths import BINARY
@@ -33,6 +34,7 @@ BENCHMARKS: dict[str, Callable[[int], str]] = {
     "hog-bank": hog_bank.run,
     "box-detectors": box_detectors.run,
     "stuff-bank": stuff_bank.run,
+    "words": words.run,
     "gist": gist.run,
     "papers": papers.run,
 }

@@ -65,7 +65,7 @@ std::string DescribeRules(std::string_view text) {
 // How much of a feature is computed and weighed.
 std::string DescribeUse(const v1::FeatureSpec& spec, const FeatureBlock& block) {
   std::string text = Counted(std::ssize(block.columns), "value");
-  if (spec.name() == kObjectBank) {
+  if (IsBank(spec.name())) {
     std::set<int> objects;
     for (const int column : block.columns)
       objects.insert(BankValueAt(column, spec.windows_size()).object);
@@ -162,7 +162,7 @@ absl::Status InspectLocal(const InspectOptions& options) {
   ASSIGN_OR_RETURN(const auto model, OpenModel(local));
   ASSIGN_OR_RETURN(const std::vector<int> labels, ChooseLabels(model->manifest, options.only));
   const bool has_bank =
-      std::ranges::count(model->manifest.features(), kObjectBank, &v1::FeatureSpec::name) > 0;
+      std::ranges::any_of(model->manifest.features(), IsBank, &v1::FeatureSpec::name);
   const bool too_many = options.only.empty() && labels.size() > kFewLabels;
   const std::string summary =
       Describe(local.name, model->digest, model->manifest, labels, model.get());

@@ -193,7 +193,7 @@ absl::Status CheckExtensible(const Model& model) {
 absl::StatusOr<Model> MergeModels(const Model& base, const Model& added, Reporter& reporter) {
   const Parents parents = {&base, &added};
   for (const Model* parent : parents) RETURN_IF_ERROR(CheckExtensible(*parent));
-  if (added.manifest.has_backbone() && base.manifest.has_backbone() &&
+  if (added.manifest.has_backbone() && NeedsBackbone(base.manifest) &&
       added.manifest.backbone().sha256() != base.manifest.backbone().sha256()) {
     return Invalid("the models were made with different backbones");
   }

@@ -24,6 +24,7 @@ int8_t Toss(double chance, std::mt19937& random) {
 
 std::vector<std::string> Names(int count) {
   std::vector<std::string> names;
+  names.reserve(count);
   for (int i = 0; i < count; ++i) names.push_back("l" + std::to_string(i));
   return names;
 }
@@ -196,7 +197,7 @@ TEST(RefitTest, RecoversTheModelThatMadeTheLabels) {
       Graph(ParseRules("implies: [{if: l0, then: l1, weight: 0.1}]").value(), 2);
   const Evidence sample = SampleOf(evidence, {0, 1});
   EXPECT_LE(sample.counts.size(), kImages / 4);
-  EXPECT_NEAR(sample.counts.sum(), kImages, kImages / 20);
+  EXPECT_NEAR(sample.counts.sum(), kImages, kImages / 20.0);
   const JointFit fit = FitThroughRules(graph, {true}, sample);
   EXPECT_NEAR(fit.weights[0], 2, 0.3);
   EXPECT_NEAR(fit.refits[0].scale, 0.5, 0.1);

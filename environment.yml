@@ -34,6 +34,7 @@ dependencies:
   - onednn=3.13
   - onnxruntime-cpp=1.24=*cpu*
   - openssl=3.6
+  - prometheus-cpp=1.3
   - pugixml=1.15
   - yaml-cpp=0.8
   - zlib=1.3

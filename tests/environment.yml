@@ -9,14 +9,19 @@ dependencies:
   - clang-format=22.1
   - clang-tools=22.1
   - clangxx=22.1  # Holds the built-in headers that clang-tidy of this version reads.
+  - docker-compose=5.5
+  - etcd=3.4
   - grpcio=1.78
   - grpcio-tools=1.78
   - grpcurl=1.9
+  - kubernetes-helm=4.2
+  - kubernetes-server=1.34
   - mypy=1.20
   - numpy=2
   - onnx=1.21
   - onnxruntime=1.24=*cpu*
   - pillow=12
+  - prometheus=2.34
   - pytest=9
   - pytorch=2.10=cpu_generic*
   - pyyaml=6

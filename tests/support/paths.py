@@ -5,7 +5,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
-BINARY = BUILD / "bin" / "tagbank"
+BINARY = Path(os.environ.get("TAGBANK_BINARY") or BUILD / "bin" / "tagbank")
 
 
 def data_folder() -> Path:

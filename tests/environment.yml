@@ -9,6 +9,7 @@ dependencies:
   - clang-format=22.1
   - clang-tools=22.1
   - clangxx=22.1  # Holds the built-in headers that clang-tidy of this version reads.
+  - compiler-rt=22.1  # The sanitizers and libFuzzer.
   - docker-compose=5.5
   - etcd=3.4
   - grpcio=1.78

@@ -1,3 +1,5 @@
+tagbank_test(threads_test SOURCES threads_test.cc DEPS examples opencv_imgcodecs)
+
 # No target of the normal build needs these. They are in its compile database for clang-tidy.
 add_executable(planted EXCLUDE_FROM_ALL planted.cc)
 target_link_libraries(planted PRIVATE base)

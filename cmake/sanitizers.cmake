@@ -12,8 +12,8 @@ add_compile_options(
 )
 # Under a sanitizer abseil's hash tables would grow fields that the libraries' tables lack.
 add_compile_definitions(NDEBUG_SANITIZER _GLIBCXX_ASSERTIONS)
-# With it, clang would link its own OpenMP beside the one that oneDNN uses.
-set_property(TARGET OpenMP::OpenMP_CXX PROPERTY INTERFACE_LINK_OPTIONS)
+# LibRaw asks for OpenMP, and clang would link its own beside the one that the libraries use.
+add_link_options(-fopenmp=libgomp)
 
 if(TAGBANK_SANITIZE STREQUAL "address")
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)

@@ -4,8 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <vector>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/strip.h"
+#include "services/gateway/effect_name.h"
 
 namespace tagbank {
 namespace {
@@ -16,8 +15,7 @@ using Json = nlohmann::basic_json<nlohmann::ordered_map, std::vector, std::strin
 
 Json ChangeJson(const v1::RuleChange& change) {
   Json json;
-  json["effect"] = absl::AsciiStrToLower(
-      absl::StripPrefix(v1::RuleChange::Effect_Name(change.effect()), "EFFECT_"));
+  json["effect"] = EffectName(change.effect());
   json["rule"] = change.rule();
   json["score_before"] = change.score_before();
   return json;

@@ -11,12 +11,6 @@
 namespace tagbank {
 namespace {
 
-// A backend's verdict on the input reaches the caller as it is. Other failures name the backend.
-absl::Status HopStatus(std::string_view backend, const grpc::Status& hop) {
-  const absl::Status status = FromGrpc(hop);
-  return absl::IsInvalidArgument(status) ? status : InContext(backend, status);
-}
-
 v1::Label KnownLabel(const LabelIndex& labels, int index, const v1::ReasonResponse& verdict) {
   v1::Label label;
   label.set_name(labels.name(index));
@@ -44,18 +38,19 @@ absl::StatusOr<Pipeline::Labels> Pipeline::Labels::For(const std::shared_ptr<con
   return Labels{.index = std::move(index)};
 }
 
-Pipeline::Pipeline(ModelStore& models, const Backends& backends)
-    : models_(models),
-      features_(v1::Features::NewStub(backends.features)),
+Pipeline::Pipeline(const Backends& backends)
+    : features_(v1::Features::NewStub(backends.features)),
       classifier_(v1::Classifier::NewStub(backends.classifier)),
       reasoner_(v1::Reasoner::NewStub(backends.reasoner)) {}
 
-absl::StatusOr<Pipeline::Plan> Pipeline::Prepare(const v1::Settings& settings) {
+absl::StatusOr<Pipeline::Plan> Pipeline::Prepare(const std::string& name,
+                                                 const std::shared_ptr<const Model>& version,
+                                                 const v1::Settings& settings) {
   Plan plan;
-  plan.model.set_name(ModelName(settings.model()));
-  ASSIGN_OR_RETURN(const auto model, models_.Get(plan.model));
-  plan.model.set_digest(model->digest);
-  ASSIGN_OR_RETURN(plan.labels, labels_.Get(model));
+  plan.model.set_name(name);
+  plan.model.set_digest(version->digest);
+  plan.version = version;
+  ASSIGN_OR_RETURN(plan.labels, labels_.Get(version));
   ASSIGN_OR_RETURN(plan.selection, Selection::For(settings, plan.labels->index));
   plan.explain = settings.explain();
   *plan.reason.mutable_model() = plan.model;
@@ -66,23 +61,24 @@ absl::StatusOr<Pipeline::Plan> Pipeline::Prepare(const v1::Settings& settings) {
   return plan;
 }
 
-absl::Status Pipeline::CheckReasoning(const Plan& plan, const NewHop& new_hop) const {
+absl::Status Pipeline::CheckReasoning(const Plan& plan, const Call& call) const {
   if (plan.reason.rules().empty() && plan.reason.known().empty() &&
       v1::ReasoningMode_IsValid(plan.reason.reasoning())) {
     return absl::OkStatus();
   }
   const std::vector<float> scores(plan.labels->index.size(), 0.5F);
-  return Reason(plan, {scores.begin(), scores.end()}, new_hop).status();
+  return Reason(plan, {scores.begin(), scores.end()}, call).status();
 }
 
 absl::StatusOr<v1::ReasonResponse> Pipeline::Reason(const Plan& plan,
                                                     google::protobuf::RepeatedField<float> scores,
-                                                    const NewHop& new_hop) const {
+                                                    const Call& call) const {
   v1::ReasonRequest request = plan.reason;
   *request.mutable_scores() = std::move(scores);
   v1::ReasonResponse verdict;
-  const absl::Status status =
-      HopStatus("reasoner", reasoner_->Reason(new_hop().get(), request, &verdict));
+  const absl::Status status = to_reasoner_.Send(call, plan.retries, [&](grpc::ClientContext* hop) {
+    return reasoner_->Reason(hop, request, &verdict);
+  });
   if (!plan.selection.typed().empty() && absl::IsInvalidArgument(status) &&
       absl::StrContains(status.message(), "unknown label")) {
     return Invalid(status.message(), " (rules and known labels cannot name a typed label)");
@@ -98,7 +94,7 @@ absl::StatusOr<v1::ReasonResponse> Pipeline::Reason(const Plan& plan,
   return verdict;
 }
 
-absl::Status Pipeline::EmbedTyped(Plan& plan, const NewHop& new_hop) const {
+absl::Status Pipeline::EmbedTyped(Plan& plan, const Call& call) const {
   if (plan.selection.typed().empty()) return absl::OkStatus();
   v1::EmbedTextRequest request;
   std::vector<int> counts;
@@ -108,7 +104,9 @@ absl::Status Pipeline::EmbedTyped(Plan& plan, const NewHop& new_hop) const {
     counts.push_back(static_cast<int>(prompts.size()));
   }
   v1::EmbedTextResponse response;
-  RETURN_IF_ERROR(HopStatus("features", features_->EmbedText(new_hop().get(), request, &response)));
+  RETURN_IF_ERROR(to_features_.Send(call, plan.retries, [&](grpc::ClientContext* hop) {
+    return features_->EmbedText(hop, request, &response);
+  }));
   const auto fits = [](const v1::TextEmbedding& text) {
     return text.values_size() == kEmbeddingSize;
   };
@@ -128,31 +126,45 @@ absl::Status Pipeline::EmbedTyped(Plan& plan, const NewHop& new_hop) const {
   return absl::OkStatus();
 }
 
-absl::StatusOr<v1::AnnotateResponse> Pipeline::Annotate(const Plan& plan, std::string_view image,
-                                                        const NewHop& new_hop) const {
+absl::StatusOr<v1::ExtractResponse> Pipeline::Extract(const Plan& plan, std::string& image,
+                                                      const Call& call) {
   RETURN_IF_ERROR(CheckImageSize(image));
-  v1::ExtractRequest extract;
-  *extract.mutable_model() = plan.model;
-  extract.set_image(image);
-  *extract.mutable_typed_labels() = plan.typed;
-  extract.set_locate(plan.explain);
+  RETURN_IF_ERROR(quarantine_.Check(image));
+  v1::ExtractRequest request;
+  *request.mutable_model() = plan.model;
+  *request.mutable_typed_labels() = plan.typed;
+  request.set_locate(plan.explain);
   v1::ExtractResponse features;
-  RETURN_IF_ERROR(HopStatus("features", features_->Extract(new_hop().get(), extract, &features)));
+  const Retries retries = plan.retries == Retries::kUsual ? Retries::kWary : plan.retries;
+  request.mutable_image()->swap(image);
+  const absl::Status status = to_features_.Send(call, retries, [&](grpc::ClientContext* hop) {
+    return features_->Extract(hop, request, &features);
+  });
+  request.mutable_image()->swap(image);
+  if (Hop::EndedReplicas(status)) quarantine_.Blame(image);
+  RETURN_IF_ERROR(status);
+  return features;
+}
+
+absl::StatusOr<Pipeline::Answer> Pipeline::Annotate(const Plan& plan, std::string& image,
+                                                    const Call& call) {
+  ASSIGN_OR_RETURN(v1::ExtractResponse features, Extract(plan, image, call));
 
   v1::ClassifyRequest classify;
   *classify.mutable_model() = plan.model;
   classify.mutable_features()->Swap(features.mutable_features());
-  classify.mutable_typed_labels()->Swap(extract.mutable_typed_labels());
+  *classify.mutable_typed_labels() = plan.typed;
   classify.mutable_typed_features()->Swap(features.mutable_typed_features());
   v1::ClassifyResponse scores;
-  RETURN_IF_ERROR(
-      HopStatus("classifier", classifier_->Classify(new_hop().get(), classify, &scores)));
+  RETURN_IF_ERROR(to_classifier_.Send(call, plan.retries, [&](grpc::ClientContext* hop) {
+    return classifier_->Classify(hop, classify, &scores);
+  }));
   if (scores.typed_scores_size() != std::ssize(plan.selection.typed())) {
     return absl::InternalError("the classifier did not score the typed labels");
   }
 
-  ASSIGN_OR_RETURN(const v1::ReasonResponse verdict,
-                   Reason(plan, std::move(*scores.mutable_scores()), new_hop));
+  ASSIGN_OR_RETURN(v1::ReasonResponse verdict,
+                   Reason(plan, std::move(*scores.mutable_scores()), call));
   const LabelIndex& labels = plan.labels->index;
 
   v1::AnnotateResponse response;
@@ -169,18 +181,20 @@ absl::StatusOr<v1::AnnotateResponse> Pipeline::Annotate(const Plan& plan, std::s
                   : TypedLabel(labels, plan.selection.typed()[typed], scores.typed_scores(typed));
   }
   if (plan.explain && !listed.empty()) {
-    RETURN_IF_ERROR(Explain(std::move(classify), listed, new_hop, response));
+    RETURN_IF_ERROR(Explain(std::move(classify), listed, call, response));
   }
-  return response;
+  return Answer{.response = std::move(response), .verdict = std::move(verdict)};
 }
 
 absl::Status Pipeline::Explain(v1::ClassifyRequest classified, const std::vector<int>& listed,
-                               const NewHop& new_hop, v1::AnnotateResponse& response) const {
+                               const Call& call, v1::AnnotateResponse& response) const {
   v1::ExplainRequest request;
   *request.mutable_classified() = std::move(classified);
   request.mutable_labels()->Assign(listed.begin(), listed.end());
   v1::ExplainResponse answer;
-  RETURN_IF_ERROR(HopStatus("classifier", classifier_->Explain(new_hop().get(), request, &answer)));
+  RETURN_IF_ERROR(to_classifier_.Send(call, Retries::kUsual, [&](grpc::ClientContext* hop) {
+    return classifier_->Explain(hop, request, &answer);
+  }));
   if (answer.explanations_size() != response.labels_size()) {
     return absl::InternalError("the classifier explained other labels than those listed");
   }

@@ -3,14 +3,15 @@
 #define TAGBANK_SERVICES_GATEWAY_PIPELINE_H_
 
 #include <grpcpp/channel.h>
-#include <grpcpp/client_context.h>
 
-#include <functional>
 #include <memory>
-#include <string_view>
+#include <string>
 
 #include "common/model_store.h"
+#include "common/serving/call.h"
 #include "common/typed_labels.h"
+#include "services/gateway/hop.h"
+#include "services/gateway/quarantine.h"
 #include "services/gateway/selection.h"
 #include "tagbank/v1/annotator.pb.h"
 #include "tagbank/v1/classifier.grpc.pb.h"
@@ -25,9 +26,6 @@ struct Backends {
   std::shared_ptr<grpc::Channel> reasoner;
 };
 
-// Makes the context of one hop, with the caller's deadline and cancellation.
-using NewHop = std::function<std::unique_ptr<grpc::ClientContext>()>;
-
 // Thread-safe. Calls block until the backends have answered.
 class Pipeline {
  public:
@@ -41,39 +39,53 @@ class Pipeline {
   // Settings that have been checked, and the version of the model that will answer.
   struct Plan {
     v1::ModelRef model;
+    std::shared_ptr<const Model> version;
     std::shared_ptr<const Labels> labels;
     Selection selection;
     bool explain = false;
+    Retries retries = Retries::kUsual;
     // All of the reasoner's request but the scores.
     v1::ReasonRequest reason;
     // One for each of selection.typed(), once EmbedTyped has run.
     TypedLabels typed;
   };
 
-  Pipeline(ModelStore& models, const Backends& backends);
+  struct Answer {
+    v1::AnnotateResponse response;
+    // On all of the model's labels, listed or not.
+    v1::ReasonResponse verdict;
+  };
 
-  absl::StatusOr<Plan> Prepare(const v1::Settings& settings);
+  explicit Pipeline(const Backends& backends);
+
+  absl::StatusOr<Plan> Prepare(const std::string& name, const std::shared_ptr<const Model>& version,
+                               const v1::Settings& settings);
   // Completes a plan for Annotate. Apart from Prepare, since new texts are slow to embed and
   // checking settings does not need them.
-  absl::Status EmbedTyped(Plan& plan, const NewHop& new_hop) const;
+  absl::Status EmbedTyped(Plan& plan, const Call& call) const;
   // Has the reasoner check the plan's rules, known labels and mode, if it has any, with no image.
-  absl::Status CheckReasoning(const Plan& plan, const NewHop& new_hop) const;
-  absl::StatusOr<v1::AnnotateResponse> Annotate(const Plan& plan, std::string_view image,
-                                                const NewHop& new_hop) const;
+  absl::Status CheckReasoning(const Plan& plan, const Call& call) const;
+  // Borrows the image's bytes in place of copying them, and leaves them as they were.
+  absl::StatusOr<Answer> Annotate(const Plan& plan, std::string& image, const Call& call);
 
  private:
+  absl::StatusOr<v1::ExtractResponse> Extract(const Plan& plan, std::string& image,
+                                              const Call& call);
   absl::StatusOr<v1::ReasonResponse> Reason(const Plan& plan,
                                             google::protobuf::RepeatedField<float> scores,
-                                            const NewHop& new_hop) const;
+                                            const Call& call) const;
   // `listed` has the position of each of the response's labels.
   absl::Status Explain(v1::ClassifyRequest classified, const std::vector<int>& listed,
-                       const NewHop& new_hop, v1::AnnotateResponse& response) const;
+                       const Call& call, v1::AnnotateResponse& response) const;
 
-  ModelStore& models_;
   PerModel<Labels> labels_;
   std::unique_ptr<v1::Features::Stub> features_;
   std::unique_ptr<v1::Classifier::Stub> classifier_;
   std::unique_ptr<v1::Reasoner::Stub> reasoner_;
+  Hop to_features_{"features"};
+  Hop to_classifier_{"classifier"};
+  Hop to_reasoner_{"reasoner"};
+  Quarantine quarantine_;
 };
 
 }  // namespace tagbank

@@ -3,12 +3,15 @@
 
 #include <future>
 
+#include "services/gateway/answer_metrics.h"
 #include "services/gateway/pipeline.h"
-#include "tagbank/v1/annotator.grpc.pb.h"
+#include "tagbank/v1/annotator.pb.h"
 
 namespace tagbank {
 
-class GatewayService final : public v1::Annotator::Service {
+// Answers each call with one version of one model: the one in use, or if the backends cannot serve
+// that, another that they can.
+class GatewayService {
  public:
   // A batch keeps up to `batch_width` of its images in flight.
   GatewayService(ModelStore& models, int batch_width)
@@ -18,16 +21,25 @@ class GatewayService final : public v1::Annotator::Service {
   // this.
   void Connect(const Backends& backends);
 
-  grpc::Status Annotate(grpc::ServerContext* context, const v1::AnnotateRequest* request,
-                        v1::AnnotateResponse* response) override;
-  grpc::Status BatchAnnotate(grpc::ServerContext* context, const v1::BatchAnnotateRequest* request,
-                             v1::BatchAnnotateResponse* response) override;
-  grpc::Status ListModels(grpc::ServerContext* context, const v1::ListModelsRequest* request,
-                          v1::ListModelsResponse* response) override;
+  // Looks for new versions of the models, and moves to those that the backends can serve. Called
+  // once before serving, which asks nothing of the backends, and then now and again.
+  void Refresh();
+
+  absl::StatusOr<v1::AnnotateResponse> Annotate(const Call& call, v1::AnnotateRequest request);
+  absl::StatusOr<v1::BatchAnnotateResponse> BatchAnnotate(const Call& call,
+                                                          v1::BatchAnnotateRequest request);
+  absl::StatusOr<v1::ListModelsResponse> ListModels(const Call& call,
+                                                    const v1::ListModelsRequest& request);
 
  private:
+  // Has `work` do the whole call with one version after another, until the backends serve one.
+  absl::Status WithSomeVersion(const v1::Settings& settings,
+                               absl::FunctionRef<absl::Status(Pipeline&, Pipeline::Plan&)> work);
+  absl::Status Try(const std::string& name, const std::shared_ptr<const Model>& version);
+
   ModelStore& models_;
   int batch_width_;
+  AnswerMetrics metrics_;
   std::promise<std::unique_ptr<Pipeline>> connection_;
   std::shared_future<std::unique_ptr<Pipeline>> pipeline_ = connection_.get_future();
 };

@@ -303,7 +303,7 @@ Target CsvTarget() {
   return DatasetTarget({"labels.csv"},
                        {"image,labels\nimages/a.jpg,\"dog;caf\xC3\xA9\"\nimages/b.png,cat\n",
                         "\xEF\xBB\xBFMy set\r\nfile;dog;cat\r\na.jpg;1;0\r\nb.png;;yes\r\n",
-                        "images/a.jpg\tdog\nimages/b.png\tcat\n"});
+                        "image\tlabel\nimages/a.jpg\tdog\nimages/b.png\tcat\n"});
 }
 
 Target CocoTarget() {

@@ -41,8 +41,9 @@ absl::StatusOr<std::string> FormatVersioned(Message message, uint32_t version) {
   return text;
 }
 
+// Empty also for impossible settings, which are for CheckFilters to name.
 inline absl::StatusOr<Matrix> LoadFilters(const Safetensors& file, const v1::FeatureSpec& spec) {
-  if (FilterCount(spec) == 0) return Matrix();
+  if (!FeatureSize(spec).ok() || FilterCount(spec) == 0) return Matrix();
   ASSIGN_OR_RETURN(
       const Tensor<float> filters,
       file.Get<float>(spec.name() + ".filters", {FilterCount(spec), Safetensors::kAny}));

@@ -9,6 +9,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "common/status.h"
+#include "common/utf8.h"
 
 namespace tagbank {
 namespace {
@@ -59,8 +60,7 @@ using GlibString = std::unique_ptr<char, decltype(&g_free)>;
 }  // namespace
 
 std::string EscapeHtml(std::string_view text) {
-  const GlibString valid(g_utf8_make_valid(std::string(text).c_str(), std::ssize(text)), g_free);
-  return GlibString(g_markup_escape_text(valid.get(), -1), g_free).get();
+  return GlibString(g_markup_escape_text(ValidUtf8(text).c_str(), -1), g_free).get();
 }
 
 std::string HtmlPage(std::string_view title, std::string_view body) {

@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "common/status.h"
+#include "common/utf8.h"
 #include "tagbank/v1/model.pb.h"
 
 namespace tagbank {
@@ -40,9 +41,7 @@ int EditDistance(std::string_view a, std::string_view b) {
 }  // namespace
 
 std::string LabelKey(std::string_view name) {
-  const std::string text(name);
-  const GlibString valid(g_utf8_make_valid(text.c_str(), std::ssize(text)), &g_free);
-  const GlibString folded(g_utf8_casefold(valid.get(), -1), &g_free);
+  const GlibString folded(g_utf8_casefold(ValidUtf8(name).c_str(), -1), &g_free);
   const GlibString composed(g_utf8_normalize(folded.get(), -1, G_NORMALIZE_NFKC), &g_free);
   return absl::StrJoin(
       absl::StrSplit(composed.get(), absl::ByAnyChar(" \t\r\n_-"), absl::SkipEmpty()), " ");

@@ -1,17 +1,9 @@
 #include "common/worker_pool.h"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <atomic>
 
 namespace tagbank {
-
-int AvailableCores() {
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
-  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
-}
 
 WorkerPool::WorkerPool(int threads) {
   for (int i = 0; i < threads; ++i) threads_.emplace_back([this] { Work(); });

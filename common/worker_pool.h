@@ -9,11 +9,9 @@
 #include "absl/functional/any_invocable.h"
 #include "absl/functional/function_ref.h"
 #include "absl/synchronization/mutex.h"
+#include "common/resources.h"
 
 namespace tagbank {
-
-// The cores that this process may run on.
-int AvailableCores();
 
 // The threads that do a process's heavy work, first come first served. Libraries run
 // single-threaded on them, so the pool's size is the process's CPU use.

@@ -9,7 +9,7 @@ target_link_libraries(health_proto PUBLIC protobuf::libprotobuf)
 
 tagbank_library(server
   SOURCES server.cc
-  DEPS classifier_service features_service gateway_service reasoner_service gRPC::grpc++_reflection
+  DEPS classifier_service features_service gateway_service reasoner_service ports
        $<LINK_LIBRARY:WHOLE_ARCHIVE,health_proto>)
 
 tagbank_library(commands
@@ -19,8 +19,10 @@ tagbank_library(commands
   DEPS annotation_json cli_output dataset evaluation extend html hub picture_walk server trainer
        box_detectors codebook region_detectors)
 
+set_source_files_properties(flags.cc serve.cc PROPERTIES
+  COMPILE_DEFINITIONS TAGBANK_VERSION="${PROJECT_VERSION}")
+
 add_executable(tagbank flags.cc main.cc)
 target_link_libraries(tagbank PRIVATE absl::log_initialize CLI11::CLI11 commands)
-target_compile_definitions(tagbank PRIVATE TAGBANK_VERSION="${PROJECT_VERSION}")
 # Parsing flags takes no time to speak of, and CLI11 compiles several times faster this way.
 target_compile_options(tagbank PRIVATE -O0)

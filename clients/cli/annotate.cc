@@ -15,7 +15,7 @@
 #include "clients/cli/server.h"
 #include "clients/cli/table.h"
 #include "clients/cli/terminal.h"
-#include "common/rpc.h"
+#include "common/image_limits.h"
 #include "common/yaml.h"
 #include "services/gateway/json.h"
 
@@ -139,19 +139,19 @@ absl::Status RunAnnotate(const AnnotateOptions& options) {
   ASSIGN_OR_RETURN(v1::Settings settings, SettingsFor(options));
   if (!options.server.empty()) {
     settings.set_model(Printable(options.model));
-    return AnnotateAll(options, settings, Client(options.server),
-                       options.threads.value_or(kRemoteCalls));
+    ASSIGN_OR_RETURN(const Client client, Client::Of(options.server, options.security));
+    return AnnotateAll(options, settings, client, options.threads.value_or(kRemoteCalls));
   }
   ServerOptions services;
   services.threads = options.threads.value_or(AvailableCores());
+  services.queue = INT32_MAX;
   ASSIGN_OR_RETURN(services.precision, ResolvePrecision(options.precision));
   ASSIGN_OR_RETURN(const LocalModel model, FindModel(options.model, services.threads));
-  services.models = model.locations;
   settings.set_model(Printable(model.name));
   // A name in `only` may have to be scored from its text.
   if (model.name == kDefaultModel || !options.only.empty() || UsesBackbone(model))
     RETURN_IF_ERROR(EnsureBackbone());
-  ASSIGN_OR_RETURN(const auto server, Server::Start(services));
+  ASSIGN_OR_RETURN(const auto server, Server::Start(services, model.locations));
   // Each worker has a call waiting for it while others read their files and cross the hops.
   return AnnotateAll(options, settings, Client(server->channel()), 2 * services.threads);
 }

@@ -9,6 +9,7 @@
 
 #include "absl/status/status.h"
 #include "common/reasoning_mode.h"
+#include "common/serving/remote.h"
 #include "services/features/backbone/precision.h"
 
 namespace tagbank {
@@ -22,6 +23,7 @@ struct AnnotateOptions {
   std::string model;
   // HOST:PORT. If empty, the services run in this process.
   std::string server;
+  RemoteSecurity security;
   AnnotateFormat format = AnnotateFormat::kTable;
   // As in v1::Settings.
   std::vector<std::string> only;

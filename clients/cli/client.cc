@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "common/rpc.h"
+#include "common/serving/transport.h"
 #include "common/status.h"
 #include "tagbank/v1/annotator.grpc.pb.h"
 
@@ -38,6 +39,9 @@ struct Client::Connection {
     absl::Status status = FromGrpc(((*stub).*method)(&context, request, &response));
     if (status.ok()) return response;
     if (IsAboutImage(status)) return status;
+    if (absl::IsUnauthenticated(status)) {
+      status = {status.code(), absl::StrCat(status.message(), "; set TAGBANK_API_KEY")};
+    }
     if (!address.empty()) status = InContext("cannot use the server at " + address, status);
     status.SetPayload(kFatal, absl::Cord());
     return status;
@@ -47,11 +51,13 @@ struct Client::Connection {
   std::string address;  // Empty in process.
 };
 
-Client::Client(const std::string& address)
-    : connection_(new Connection{v1::Annotator::NewStub(Connect(address)), address}) {}
+absl::StatusOr<Client> Client::Of(const std::string& address, const RemoteSecurity& security) {
+  ASSIGN_OR_RETURN(const auto channel, Connect(address, security));
+  return Client(channel, address);
+}
 
-Client::Client(std::shared_ptr<grpc::Channel> in_process)
-    : connection_(new Connection{v1::Annotator::NewStub(std::move(in_process)), ""}) {}
+Client::Client(const std::shared_ptr<grpc::Channel>& channel, std::string address)
+    : connection_(new Connection{v1::Annotator::NewStub(channel), std::move(address)}) {}
 
 absl::Status Client::Check(const v1::Settings& settings) const {
   v1::BatchAnnotateRequest request;

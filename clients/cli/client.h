@@ -6,6 +6,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "common/serving/remote.h"
 #include "tagbank/v1/annotator.pb.h"
 
 namespace grpc {
@@ -18,8 +19,9 @@ namespace tagbank {
 class Client {
  public:
   // `address` is HOST:PORT.
-  explicit Client(const std::string& address);
-  explicit Client(std::shared_ptr<grpc::Channel> in_process);
+  static absl::StatusOr<Client> Of(const std::string& address, const RemoteSecurity& security);
+  // `address` is empty for a channel within the process.
+  explicit Client(const std::shared_ptr<grpc::Channel>& channel, std::string address = "");
 
   // Has the server check `settings`, without an image.
   absl::Status Check(const v1::Settings& settings) const;

@@ -8,7 +8,6 @@
 #include <string>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "clients/cli/annotate.h"
 #include "clients/cli/evaluate.h"
@@ -21,6 +20,7 @@
 #include "clients/cli/train.h"
 #include "clients/cli/train_detectors.h"
 #include "common/feature_layout.h"
+#include "common/serving/address.h"
 #include "common/status.h"
 
 namespace tagbank {
@@ -76,14 +76,50 @@ CLI::Option* AddList(CLI::App& command, const std::string& flag, const std::stri
 CLI::Option* AddAddress(CLI::App& command, const std::string& flag, std::string& address,
                         const std::string& help) {
   // gRPC would take a missing port for 443.
-  const auto check = [](const std::string& text) -> std::string {
-    const size_t colon = text.rfind(':');
-    uint32_t port = 0;
-    const bool valid = colon != std::string::npos && colon > 0 && !text.starts_with("http://") &&
-                       absl::SimpleAtoi(text.substr(colon + 1), &port) && port <= UINT16_MAX;
-    return valid ? "" : "\"" + text + "\" is not HOST:PORT, such as 127.0.0.1:50051";
+  const auto check = [](const std::string& text) {
+    return std::string(Address::Parse(text).status().message());
   };
   return command.add_option(flag, address, help)->type_name("HOST:PORT")->check(check);
+}
+
+// A number in [least, most]. `Number` may be an optional one.
+template <typename Number, typename Bound>
+CLI::Option* AddNumber(CLI::App& command, const std::string& flag, const std::string& type,
+                       Number& value, Bound least, Bound most, const std::string& help) {
+  return command.add_option(flag, value, help)
+      ->type_name(type)
+      ->check(CLI::Range(least, most).description(""));
+}
+
+// Adds PREFIX-cert and PREFIX-key, and gives the first.
+CLI::Option* AddIdentity(CLI::App& command, const std::string& prefix, TlsFiles& files,
+                         const std::string& help) {
+  CLI::Option* cert = AddText(command, prefix + "-cert", "FILE", files.cert, help);
+  CLI::Option* key = AddText(command, prefix + "-key", "FILE", files.key, "Its private key");
+  key->needs(cert);
+  return cert->needs(key);
+}
+
+// `flag` turns TLS on, and the others start with `prefix`. They all need `target`.
+void AddRemoteSecurity(CLI::App& command, const std::string& flag, const std::string& prefix,
+                       RemoteSecurity& security, CLI::Option* target) {
+  for (CLI::Option* option :
+       {command.add_flag(flag, security.tls, "Call with TLS, and trust the system's authorities"),
+        AddText(command, prefix + "-ca", "FILE", security.files.ca,
+                "Call with TLS, and trust these authorities"),
+        AddIdentity(command, prefix, security.files, "The certificate to show, for mutual TLS"),
+        AddText(command, prefix + "-name", "NAME", security.name,
+                "The name that the server's certificate must hold (default: its host)")}) {
+    option->needs(target);
+  }
+}
+
+CLI::Option* AddServer(CLI::App& command, std::string& address, RemoteSecurity& security,
+                       const std::string& help) {
+  CLI::Option* server =
+      AddAddress(command, "--server", address, help + ", with the key in TAGBANK_API_KEY");
+  AddRemoteSecurity(command, "--tls", "--tls", security, server);
+  return server;
 }
 
 void AddPaths(CLI::App& command, std::vector<std::string>& paths) {
@@ -95,9 +131,7 @@ void AddPaths(CLI::App& command, std::vector<std::string>& paths) {
 template <typename Count>
 void AddThreads(CLI::App& command, Count& threads,
                 const std::string& help = "Cores to use (default: all)") {
-  command.add_option("--threads", threads, help)
-      ->type_name("N")
-      ->check(CLI::Range(1, kMaxThreads).description(""));
+  AddNumber(command, "--threads", "N", threads, 1, kMaxThreads, help);
 }
 
 CLI::Option* AddPrecision(CLI::App& command, Precision& precision) {
@@ -146,7 +180,7 @@ void AnnotateFlags(CLI::App& command, AnnotateOptions& options) {
   AddPaths(command, options.paths);
   AddText(command, "--model", "NAME|DIR", options.model, "The model (default: default)");
   CLI::Option* server =
-      AddAddress(command, "--server", options.server, "Send the pictures to this server");
+      AddServer(command, options.server, options.security, "Send the pictures to this server");
   AddListingFormat(command, options.format);
   CLI::Option* only = AddList(command, "--only", "LABEL", options.only,
                               "List just these labels, which may be any words");
@@ -177,7 +211,7 @@ void ExtractFlags(CLI::App& command, ExtractOptions& options) {
 void InspectFlags(CLI::App& command, InspectOptions& options) {
   CLI::Option* model = AddText(command, "MODEL,--model", "NAME|DIR", options.model,
                                "The model (default: default; with --server, all)");
-  CLI::Option* server = AddAddress(command, "--server", options.server, "Ask this server");
+  CLI::Option* server = AddServer(command, options.server, options.security, "Ask this server");
   AddList(command, "--only", "LABEL", options.only, "Show the weights of these labels")
       ->excludes(server);
   AddText(command, "--report", "FILE.html", options.report, "Also draw the weights in a page")
@@ -275,18 +309,55 @@ void SuggestFlags(CLI::App& command, SuggestOptions& options) {
 }
 
 void ServeFlags(CLI::App& command, ServeOptions& options) {
-  AddChoice(command, "--role", options.role, RoleNames(), "The service to run");
-  AddAddress(command, "--listen", options.listen,
-             "Port 0 picks a free one (default: " + options.listen + ")");
+  constexpr int kDay = 24 * 60 * 60;
+  ServerOptions& server = options.server;
+  AddChoice(command, "--role", server.role, RoleNames(), "The service to run");
+  AddAddress(command, "--listen", server.listen,
+             "For gRPC; port 0 picks a free one (default: " + server.listen + ")");
+  AddAddress(command, "--admin", options.admin, "For /metrics, /healthz and /readyz");
   command
       .add_option("--models", options.models, "A folder of model folders, served by their names")
       ->type_name("DIR")
       ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
-  AddThreads(command, options.threads);
-  AddPrecision(command, options.precision);
-  AddAddress(command, "--features", options.features, "A lone gateway's feature service");
-  AddAddress(command, "--classifier", options.classifier, "A lone gateway's classifier");
-  AddAddress(command, "--reasoner", options.reasoner, "A lone gateway's reasoner");
+  AddNumber(command, "--reload", "SECONDS", options.reload_seconds, 0.0, 1.0 * kDay,
+            "How often to look for new models and keys; 0 is never (default: 5)");
+  AddThreads(command, server.threads);
+  AddPrecision(command, server.precision);
+  AddChoice(command, "--log-level", options.log_level,
+            {{"debug", LogLevel::kDebug},
+             {"info", LogLevel::kInfo},
+             {"warning", LogLevel::kWarning},
+             {"error", LogLevel::kError}},
+            "The least that is logged");
+
+  command.option_defaults()->group("Security");
+  CLI::Option* cert = AddIdentity(command, "--tls", server.tls, "Serve TLS with this certificate");
+  CLI::Option* authorities = AddText(command, "--tls-client-ca", "FILE", server.tls.ca,
+                                     "Callers need a certificate from these authorities");
+  CLI::Option* keys =
+      AddText(command, "--api-keys", "FILE", options.api_keys, "Callers need one of its lines");
+  command
+      .add_flag("--allow-unauthenticated", options.allow_unauthenticated,
+                "Listen beyond loopback with neither; anyone who reaches the port may use it")
+      ->excludes(keys, authorities->needs(cert));
+
+  command.option_defaults()->group("Load");
+  AddNumber(command, "--max-calls", "N", server.max_calls, 1, 10'000,
+            "Calls in flight; more are refused (default: 256)");
+  AddNumber(command, "--queue", "N", server.queue, 1, 10'000,
+            "Images that may wait for a thread (default: 64, and 8 more a thread)");
+  AddNumber(command, "--memory-budget", "MIB", server.memory_budget_mib, 16, 1 << 24,
+            "For bytes and pixels in flight (default: from the memory limit)");
+  AddNumber(command, "--max-connection-age", "SECONDS", server.max_connection_age_seconds, 1, kDay,
+            "Callers then connect again, and find new replicas (default: 60)");
+  AddNumber(command, "--drain-delay", "SECONDS", options.drain_delay_seconds, 0.0, 3600.0,
+            "How long to go on serving after SIGTERM (default: 0)");
+
+  command.option_defaults()->group("A lone gateway's backends");
+  CLI::Option* features = AddAddress(command, "--features", server.features, "The feature service");
+  AddAddress(command, "--classifier", server.classifier, "The classifier");
+  AddAddress(command, "--reasoner", server.reasoner, "The reasoner");
+  AddRemoteSecurity(command, "--backend-tls", "--backend", server.backends, features);
 }
 
 // The arguments as CLI11 takes them: last first. It would read a folder called "[2019]" as a list,

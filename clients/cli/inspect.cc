@@ -184,7 +184,7 @@ absl::Status InspectServer(const InspectOptions& options) {
   if (!options.only.empty() || !options.report.empty()) {
     return Invalid("--only and --report need the model's folder, since a server sends no weights");
   }
-  const Client client(options.server);
+  ASSIGN_OR_RETURN(const Client client, Client::Of(options.server, options.security));
   if (!options.model.empty()) {
     v1::Settings settings;
     settings.set_model(Printable(options.model));

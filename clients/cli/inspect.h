@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "common/serving/remote.h"
 
 namespace tagbank {
 
@@ -14,6 +15,7 @@ struct InspectOptions {
   std::string model;
   // HOST:PORT of a server to ask.
   std::string server;
+  RemoteSecurity security;
   // Prints the built-in vocabulary instead.
   bool vocabulary = false;
   // The labels whose weights are shown. Empty means all, if the model has few.

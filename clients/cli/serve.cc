@@ -2,11 +2,18 @@
 
 #include <semaphore.h>
 
+#include <cerrno>
 #include <csignal>
+#include <memory>
+#include <utility>
 
+#include "absl/cleanup/cleanup.h"
+#include "absl/time/clock.h"
 #include "clients/cli/home.h"
-#include "clients/cli/terminal.h"
 #include "common/model_folder.h"
+#include "common/serving/admin.h"
+#include "common/serving/api_keys.h"
+#include "common/serving/metrics.h"
 #include "common/status.h"
 
 namespace tagbank {
@@ -25,6 +32,15 @@ void CatchStopSignals() {
   sigaction(SIGTERM, &action, nullptr);
 }
 
+// Whether a signal came within `time`.
+bool AwaitStop(absl::Duration time) {
+  const timespec end = absl::ToTimespec(absl::Now() + time);
+  while (sem_timedwait(&stop_requests, &end) != 0) {
+    if (errno != EINTR) return false;
+  }
+  return true;
+}
+
 std::string NameOf(Role role) {
   std::string found;
   for (const auto& [name, named] : RoleNames()) {
@@ -33,7 +49,7 @@ std::string NameOf(Role role) {
   return found;
 }
 
-absl::Status CheckBackends(const ServeOptions& options) {
+absl::Status CheckBackends(const ServerOptions& options) {
   for (const std::string& backend : {options.features, options.classifier, options.reasoner}) {
     if (backend.empty() == (options.role == Role::kGateway)) {
       return Invalid("--role gateway needs all of --features, --classifier and --reasoner, and ",
@@ -43,17 +59,43 @@ absl::Status CheckBackends(const ServeOptions& options) {
   return absl::OkStatus();
 }
 
+absl::Status CheckExposure(const ServeOptions& options) {
+  ASSIGN_OR_RETURN(const Address address, Address::Parse(options.server.listen));
+  const TlsFiles& tls = options.server.tls;
+  if (address.IsLoopback() || !tls.ca.empty() || options.allow_unauthenticated) {
+    return absl::OkStatus();
+  }
+  if (options.api_keys.empty()) {
+    return Invalid("other machines could reach ", address.ToString(),
+                   ", so it needs --api-keys or --tls-client-ca; or else say "
+                   "--allow-unauthenticated, and anyone who reaches it may use it");
+  }
+  if (tls.cert.empty()) {
+    Log(LogLevel::kWarning, "without --tls-cert, keys and pictures cross the network as they are");
+  }
+  return absl::OkStatus();
+}
+
+// Reads the keys, and checks the certificates, which the ports read for themselves.
+absl::Status LoadSecrets(const ServerOptions& options, ApiKeys* keys) {
+  absl::Status status = keys == nullptr ? absl::OkStatus() : keys->Load();
+  status.Update(CheckTls(options.tls, "server"));
+  status.Update(CheckTls(options.backends.files, "backend"));
+  return status;
+}
+
 // Fetches and builds what the role lacks, and no more.
 absl::StatusOr<ModelLocations> Prepare(const ServeOptions& options) {
   ModelLocations models;
-  const bool runs_backbone = options.role == Role::kAll || options.role == Role::kFeatures;
+  const bool runs_backbone = options.server.Plays(Role::kFeatures);
   if (options.models.empty()) {
     models.root = ModelsFolder();
     // A reasoner is of use with no model, so it does not fetch the backbone to make one.
-    if (options.role == Role::kReasoner && !IsModelFolder(DefaultModelFolder())) {
-      Tell("there is no default model yet; `tagbank pull` makes it, for calls that need it");
+    if (options.server.role == Role::kReasoner && !IsModelFolder(DefaultModelFolder())) {
+      Log(LogLevel::kInfo,
+          "there is no default model yet; `tagbank pull` makes it, for calls that need it");
     } else {
-      RETURN_IF_ERROR(EnsureDefaultModel(options.threads));
+      RETURN_IF_ERROR(EnsureDefaultModel(options.server.threads));
     }
   } else {
     if (IsModelFolder(options.models)) {
@@ -63,11 +105,47 @@ absl::StatusOr<ModelLocations> Prepare(const ServeOptions& options) {
     models.root = options.models;
     models.named[std::string(kDefaultModel)] = DefaultModelFolder();
     if (runs_backbone && !IsModelFolder(models.root / kDefaultModel)) {
-      RETURN_IF_ERROR(EnsureDefaultModel(options.threads));
+      RETURN_IF_ERROR(EnsureDefaultModel(options.server.threads));
     }
   }
   if (runs_backbone) RETURN_IF_ERROR(EnsureBackbone());
   return models;
+}
+
+// What /readyz says. Thread-safe.
+class Readiness {
+ public:
+  absl::Status Get() const {
+    const absl::MutexLock lock(mutex_);
+    return status_;
+  }
+
+  void Set(absl::Status status) {
+    const absl::MutexLock lock(mutex_);
+    status_ = std::move(status);
+  }
+
+ private:
+  mutable absl::Mutex mutex_;
+  absl::Status status_ ABSL_GUARDED_BY(mutex_) = absl::UnavailableError("starting");
+};
+
+// A gateway is ready once it has reached its backends, so that a rollout with wrong settings stops.
+// It stays so when they fail, or their fault would take every gateway out too.
+void ServeUntilStopped(const ServeOptions& options, ApiKeys* keys, Server& server,
+                       Readiness& readiness) {
+  const absl::Duration period =
+      options.reload_seconds > 0 ? absl::Seconds(options.reload_seconds) : absl::InfiniteDuration();
+  absl::Time reload = absl::Now() + period;
+  absl::Status secrets;
+  do {
+    if (!readiness.Get().ok()) readiness.Set(server.ReachBackends());
+    if (absl::Now() < reload) continue;
+    const absl::Status before = std::exchange(secrets, LoadSecrets(options.server, keys));
+    if (!secrets.ok() && secrets != before) Log(LogLevel::kError, secrets.message());
+    server.Refresh();
+    reload = absl::Now() + period;
+  } while (!AwaitStop(readiness.Get().ok() ? reload - absl::Now() : absl::Milliseconds(50)));
 }
 
 }  // namespace
@@ -81,21 +159,39 @@ std::map<std::string, Role> RoleNames() {
 }
 
 absl::Status RunServe(const ServeOptions& options) {
-  RETURN_IF_ERROR(CheckBackends(options));
+  StartLog(options.log_level);
+  const absl::Cleanup flush = FlushLog;
+  RETURN_IF_ERROR(CheckBackends(options.server));
+  RETURN_IF_ERROR(CheckExposure(options));
+  const auto keys =
+      options.api_keys.empty() ? nullptr : std::make_unique<ApiKeys>(options.api_keys);
+  RETURN_IF_ERROR(LoadSecrets(options.server, keys.get()));
+  const std::string role = NameOf(options.server.role);
+  Gauges("tagbank_build_info", "The program's version and role.")
+      .Add({{"version", TAGBANK_VERSION}, {"role", role}})
+      .Set(1);
+
+  // It opens first, so that a long download does not look like a dead process.
+  Readiness readiness;
+  std::unique_ptr<AdminPort> admin;
+  if (!options.admin.empty()) {
+    ASSIGN_OR_RETURN(Address address, Address::Parse(options.admin));
+    ASSIGN_OR_RETURN(admin, AdminPort::Open(address, [&] { return readiness.Get(); }));
+    Announce("admin port is " + address.ToString());
+  }
+
   ASSIGN_OR_RETURN(const ModelLocations models, Prepare(options));
   CatchStopSignals();
-  ASSIGN_OR_RETURN(const auto server, Server::Start({.role = options.role,
-                                                     .listen = options.listen,
-                                                     .models = models,
-                                                     .threads = options.threads,
-                                                     .precision = options.precision,
-                                                     .preload = true,
-                                                     .features = options.features,
-                                                     .classifier = options.classifier,
-                                                     .reasoner = options.reasoner}));
-  Tell(absl::StrCat(NameOf(options.role), " listening on ", server->address()));
-  while (sem_wait(&stop_requests) != 0) continue;
-  Tell("shutting down");
+  ASSIGN_OR_RETURN(const auto server, Server::Start(options.server, models, keys.get()));
+  readiness.Set(server->ReachBackends());
+  Announce(absl::StrCat(role, " listening on ", server->address()));
+  ServeUntilStopped(options, keys.get(), *server, readiness);
+
+  // Callers need some time to hear that this replica is leaving.
+  Announce("shutting down");
+  readiness.Set(absl::UnavailableError("shutting down"));
+  server->TurnUnready();
+  absl::SleepFor(absl::Seconds(options.drain_delay_seconds));
   return absl::OkStatus();
 }
 

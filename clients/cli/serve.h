@@ -7,21 +7,25 @@
 
 #include "absl/status/status.h"
 #include "clients/cli/server.h"
+#include "common/serving/log.h"
 
 namespace tagbank {
 
 struct ServeOptions {
-  Role role = Role::kAll;
-  // HOST:PORT; port 0 picks a free one.
-  std::string listen = "127.0.0.1:50051";
+  ServeOptions() { server.listen = "127.0.0.1:50051"; }
+
+  ServerOptions server;
+  // HOST:PORT of the metrics and probes. If empty, there is no such port.
+  std::string admin;
   // A folder of model folders. If empty, ModelsFolder().
   std::string models;
-  int threads = AvailableCores();
-  Precision precision = Precision::kAuto;
-  // Where a lone gateway finds its backends, as HOST:PORT.
-  std::string features;
-  std::string classifier;
-  std::string reasoner;
+  // A file of keys. If empty, callers need none.
+  std::string api_keys;
+  bool allow_unauthenticated = false;
+  double drain_delay_seconds = 0;
+  // 0 means never.
+  double reload_seconds = 5;
+  LogLevel log_level = LogLevel::kInfo;
 };
 
 // The roles by the names that people use.

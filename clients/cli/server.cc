@@ -1,15 +1,12 @@
 #include "clients/cli/server.h"
 
-#include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
-#include <grpcpp/security/server_credentials.h>
-#include <grpcpp/server.h>
-#include <grpcpp/server_builder.h>
 
+#include <algorithm>
 #include <chrono>
-#include <optional>
 
-#include "common/rpc.h"
+#include "common/serving/grpc_methods.h"
+#include "common/serving/transport.h"
 #include "common/status.h"
 #include "services/classifier/service.h"
 #include "services/features/backbone/files.h"
@@ -21,100 +18,149 @@ namespace tagbank {
 namespace {
 
 constexpr std::chrono::seconds kDrainTime(20);
+constexpr int64_t kMib = 1 << 20;
 
-bool Plays(const ServerOptions& options, Role role) {
-  return options.role == role || options.role == Role::kAll;
+int64_t MemoryBudget(const ServerOptions& options) {
+  if (options.memory_budget_mib) return *options.memory_budget_mib * kMib;
+  const int64_t at_rest = (options.Plays(Role::kFeatures) ? 550 : 128) * kMib;
+  return std::max(128 * kMib, (AvailableMemory() - at_rest) / 5 * 4);
 }
 
 }  // namespace
 
-// In the order of their dependence, so that the server ends first.
+// In the order of their dependence, so that the ports end first.
 struct Server::Parts {
-  explicit Parts(const ServerOptions& options)
-      : models(options.models),
+  Parts(const ServerOptions& options, const ModelLocations& locations, const ApiKeys* keys)
+      : options(options),
+        models(locations),
         backbone(BackboneFolder(), options.precision),
-        pool(Plays(options, Role::kFeatures) ? options.threads : 0),
-        // A lone gateway cannot know how many cores its backends have.
-        gateway(models, options.role == Role::kAll ? options.threads + 1 : 16) {}
+        calls(Budget::OfCalls(options.max_calls)),
+        memory(Budget::OfMemory(MemoryBudget(options))),
+        admission{.keys = keys, .calls = calls, .memory = memory} {
+    if (options.Plays(Role::kFeatures)) {
+      features.emplace(models, backbone, memory,
+                       FeaturesLimits{.threads = options.threads,
+                                      .queue = options.queue.value_or(64 + (8 * options.threads))});
+    }
+    // A lone gateway cannot know how many cores its backends have.
+    if (options.Plays(Role::kGateway)) gateway.emplace(models, features ? options.threads + 1 : 16);
+  }
 
+  void Offer(GrpcMethods& methods) {
+    if (gateway) {
+      const std::string name = "tagbank.v1.Annotator";
+      methods.Add(name, "Annotate", *gateway, &GatewayService::Annotate);
+      methods.Add(name, "BatchAnnotate", *gateway, &GatewayService::BatchAnnotate);
+      methods.Add(name, "ListModels", *gateway, &GatewayService::ListModels);
+    }
+    if (features) {
+      const std::string name = "tagbank.v1.Features";
+      methods.Add(name, "Extract", *features, &FeaturesService::Extract);
+      methods.Add(name, "EmbedText", *features, &FeaturesService::EmbedText);
+    }
+    if (options.Plays(Role::kClassifier)) {
+      const std::string name = "tagbank.v1.Classifier";
+      methods.Add(name, "Classify", classifier, &ClassifierService::Classify);
+      methods.Add(name, "Explain", classifier, &ClassifierService::Explain);
+    }
+    if (options.Plays(Role::kReasoner)) {
+      methods.Add("tagbank.v1.Reasoner", "Reason", reasoner, &ReasonerService::Reason);
+    }
+  }
+
+  absl::Status ConnectGateway(GatewayService& service) {
+    if (options.role == Role::kAll) {
+      Offer(inner_methods);
+      inner = ServeInProcess(inner_methods);
+      backends.features = backends.classifier = backends.reasoner = InProcessChannel(*inner);
+    } else {
+      ASSIGN_OR_RETURN(backends.features, Connect(options.features, options.backends));
+      ASSIGN_OR_RETURN(backends.classifier, Connect(options.classifier, options.backends));
+      ASSIGN_OR_RETURN(backends.reasoner, Connect(options.reasoner, options.backends));
+    }
+    service.Connect(backends);
+    return absl::OkStatus();
+  }
+
+  void Refresh() { gateway ? gateway->Refresh() : models.Refresh(); }
+
+  absl::Status OpenPort() {
+    if (features) RETURN_IF_ERROR(backbone.Preload());
+    Refresh();
+    Offer(outer_methods);
+    ASSIGN_OR_RETURN(address, Address::Parse(options.listen));
+    const PortOptions port = {
+        .tls = options.tls,
+        .max_connection_age = absl::Seconds(options.max_connection_age_seconds),
+        .buffer_bytes = std::max(96 * kMib, memory.limit() / 4)};
+    ASSIGN_OR_RETURN(outer, Listen(outer_methods, port, address));
+    for (const std::string& name : outer_methods.services()) {
+      outer->GetHealthCheckService()->SetServingStatus(name, true);
+    }
+    return absl::OkStatus();
+  }
+
+  ServerOptions options;
   ModelStore models;
   Backbone backbone;
-  WorkerPool pool;
-  FeaturesService features{models, backbone, pool};
+  Budget calls;
+  Budget memory;
+  Admission admission;
+  std::optional<FeaturesService> features;
   ClassifierService classifier{models};
   ReasonerService reasoner{models};
-  GatewayService gateway;
-  std::unique_ptr<grpc::Server> server;
-  std::string address;
+  Backends backends;
+  std::optional<GatewayService> gateway;
+  // Hops within the process have a server of their own, which asks nothing of them and outlives
+  // the calls that they serve.
+  GrpcMethods inner_methods{nullptr};
+  std::unique_ptr<grpc::Server> inner;
+  GrpcMethods outer_methods{&admission};
+  std::unique_ptr<grpc::Server> outer;
+  Address address;
 };
 
-absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& options) {
-  if (options.role == Role::kGateway &&
-      (options.features.empty() || options.classifier.empty() || options.reasoner.empty())) {
-    return Invalid("a lone gateway needs the addresses --features, --classifier and --reasoner");
-  }
-  const size_t colon = options.listen.rfind(':');
-  if (!options.listen.empty() && (colon == std::string::npos || colon == 0)) {
-    return Invalid("\"", options.listen, "\" is not HOST:PORT");
-  }
-  auto parts = std::make_unique<Parts>(options);
-  if (Plays(options, Role::kFeatures)) {
-    RETURN_IF_ERROR(ResolvePrecision(options.precision).status());
-    if (options.preload) RETURN_IF_ERROR(parts->backbone.Preload());
-  }
-
-  grpc::EnableDefaultHealthCheckService(true);
-  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
-  grpc::ServerBuilder builder;
-  builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
-  // By default a second server would share the port in silence, and answer half the calls.
-  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
-  int port = 0;
-  if (!options.listen.empty()) {
-    builder.AddListeningPort(options.listen, grpc::InsecureServerCredentials(), &port);
-  }
-  std::vector<std::string> names;
-  const auto offer = [&](Role role, grpc::Service& service, const char* name) {
-    if (!Plays(options, role)) return;
-    builder.RegisterService(&service);
-    names.emplace_back(name);
-  };
-  offer(Role::kGateway, parts->gateway, v1::Annotator::service_full_name());
-  offer(Role::kFeatures, parts->features, v1::Features::service_full_name());
-  offer(Role::kClassifier, parts->classifier, v1::Classifier::service_full_name());
-  offer(Role::kReasoner, parts->reasoner, v1::Reasoner::service_full_name());
-  parts->server = builder.BuildAndStart();
-  if (parts->server == nullptr) {
-    return Invalid("cannot listen on ", options.listen,
-                   ": the port is in use, or the address is not this machine's");
-  }
-  parts->address = absl::StrCat(options.listen.substr(0, colon), ":", port);
-
-  if (options.role == Role::kAll) {
-    const auto self = parts->server->InProcessChannel(ChannelSettings());
-    parts->gateway.Connect({.features = self, .classifier = self, .reasoner = self});
-  } else if (options.role == Role::kGateway) {
-    parts->gateway.Connect({.features = Connect(options.features),
-                            .classifier = Connect(options.classifier),
-                            .reasoner = Connect(options.reasoner)});
-  }
-  for (const std::string& name : names) {
-    parts->server->GetHealthCheckService()->SetServingStatus(name, true);
-  }
+absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& options,
+                                                      const ModelLocations& models,
+                                                      const ApiKeys* keys) {
+  if (options.Plays(Role::kFeatures)) RETURN_IF_ERROR(ResolvePrecision(options.precision).status());
+  auto parts = std::make_unique<Parts>(options, models, keys);
+  if (parts->gateway) RETURN_IF_ERROR(parts->ConnectGateway(*parts->gateway));
+  if (!options.listen.empty()) RETURN_IF_ERROR(parts->OpenPort());
   return std::unique_ptr<Server>(new Server(std::move(parts)));
 }
 
 Server::Server(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
 
 Server::~Server() {
-  parts_->server->GetHealthCheckService()->Shutdown();
-  parts_->server->Shutdown(std::chrono::system_clock::now() + kDrainTime);
+  const auto deadline = std::chrono::system_clock::now() + kDrainTime;
+  TurnUnready();
+  if (parts_->outer) parts_->outer->Shutdown(deadline);
+  if (parts_->inner) parts_->inner->Shutdown(deadline);
 }
 
-const std::string& Server::address() const { return parts_->address; }
+std::string Server::address() const { return parts_->address.ToString(); }
 
-std::shared_ptr<grpc::Channel> Server::channel() const {
-  return parts_->server->InProcessChannel(ChannelSettings());
+std::shared_ptr<grpc::Channel> Server::channel() const { return parts_->backends.features; }
+
+absl::Status Server::ReachBackends() const {
+  if (parts_->options.role != Role::kGateway) return absl::OkStatus();
+  const Backends& backends = parts_->backends;
+  absl::Status status;
+  for (const auto& [name, channel] : {std::pair{"features", backends.features},
+                                      {"classifier", backends.classifier},
+                                      {"reasoner", backends.reasoner}}) {
+    if (channel->GetState(/*try_to_connect=*/true) != GRPC_CHANNEL_READY) {
+      status.Update(absl::UnavailableError(absl::StrCat("not yet connected to --", name)));
+    }
+  }
+  return status;
+}
+
+void Server::Refresh() { parts_->Refresh(); }
+
+void Server::TurnUnready() {
+  if (parts_->outer) parts_->outer->GetHealthCheckService()->Shutdown();
 }
 
 }  // namespace tagbank

@@ -28,6 +28,10 @@ absl::StatusOr<std::vector<float>> Score(const Model& model, const FeatureViews&
       scores[label] += model.blocks[i].weights.Dot(label, centered[i]);
     }
   }
+  if (!AsVector(scores).allFinite()) {
+    return Invalid(
+        "the features' values or the model's weights are so large that a score overflows");
+  }
   ToProbabilities(model.manifest.single_label(), absl::MakeSpan(scores));
   return scores;
 }

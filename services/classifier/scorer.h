@@ -16,7 +16,7 @@ using FeatureViews = std::vector<absl::Span<const float>>;
 // Each block's values less its center. Fails if the vectors do not fit the model or are not finite.
 absl::StatusOr<std::vector<Vector>> Centered(const Model& model, const FeatureViews& features);
 
-// One probability for each label. Fails as Centered does.
+// One probability for each label. Fails as Centered does, and if a sum overflows.
 absl::StatusOr<std::vector<float>> Score(const Model& model, const FeatureViews& features);
 
 }  // namespace tagbank

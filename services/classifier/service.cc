@@ -1,6 +1,5 @@
 #include "services/classifier/service.h"
 
-#include "common/rpc.h"
 #include "common/status.h"
 #include "common/typed_labels.h"
 #include "services/classifier/explainer.h"
@@ -25,46 +24,39 @@ absl::StatusOr<Explainer> ExplainerFor(const Model& model, const FeatureVectors&
 
 }  // namespace
 
-grpc::Status ClassifierService::Classify(grpc::ServerContext* /*context*/,
-                                         const v1::ClassifyRequest* request,
-                                         v1::ClassifyResponse* response) {
-  return Handle(response, [&]() -> absl::StatusOr<v1::ClassifyResponse> {
-    ASSIGN_OR_RETURN(const auto model, models_.Get(request->model()));
-    ASSIGN_OR_RETURN(std::vector<float> scores, Score(*model, ViewsOf(request->features())));
-    v1::ClassifyResponse result;
-    result.mutable_scores()->Assign(scores.begin(), scores.end());
-    if (!request->typed_labels().empty()) {
-      ASSIGN_OR_RETURN(const Model typed, ModelOfTyped(request->typed_labels()));
-      ASSIGN_OR_RETURN(scores, Score(typed, ViewsOf(request->typed_features())));
-      result.mutable_typed_scores()->Assign(scores.begin(), scores.end());
-    }
-    return result;
-  });
+absl::StatusOr<v1::ClassifyResponse> ClassifierService::Classify(
+    const Call& /*call*/, const v1::ClassifyRequest& request) {
+  ASSIGN_OR_RETURN(const auto model, models_.Get(request.model()));
+  ASSIGN_OR_RETURN(std::vector<float> scores, Score(*model, ViewsOf(request.features())));
+  v1::ClassifyResponse result;
+  result.mutable_scores()->Assign(scores.begin(), scores.end());
+  if (!request.typed_labels().empty()) {
+    ASSIGN_OR_RETURN(const Model typed, ModelOfTyped(request.typed_labels()));
+    ASSIGN_OR_RETURN(scores, Score(typed, ViewsOf(request.typed_features())));
+    result.mutable_typed_scores()->Assign(scores.begin(), scores.end());
+  }
+  return result;
 }
 
-grpc::Status ClassifierService::Explain(grpc::ServerContext* context,
-                                        const v1::ExplainRequest* request,
-                                        v1::ExplainResponse* response) {
-  return Handle(response, [&]() -> absl::StatusOr<v1::ExplainResponse> {
-    const v1::ClassifyRequest& classified = request->classified();
-    ASSIGN_OR_RETURN(const auto model, models_.Get(classified.model()));
-    ASSIGN_OR_RETURN(const Explainer of_known, ExplainerFor(*model, classified.features()));
-    Model typed;
-    if (!classified.typed_labels().empty()) {
-      ASSIGN_OR_RETURN(typed, ModelOfTyped(classified.typed_labels()));
-    }
-    ASSIGN_OR_RETURN(const Explainer of_typed, ExplainerFor(typed, classified.typed_features()));
-    const size_t known = model->bias.size();
-    v1::ExplainResponse result;
-    for (const uint32_t label : request->labels()) {
-      if (context->IsCancelled()) return absl::CancelledError("the call was cancelled");
-      if (label >= known + typed.bias.size()) return Invalid("there is no label ", label);
-      *result.add_explanations() = label < known
-                                       ? of_known.Explain(static_cast<int>(label))
-                                       : of_typed.Explain(static_cast<int>(label - known));
-    }
-    return result;
-  });
+absl::StatusOr<v1::ExplainResponse> ClassifierService::Explain(const Call& call,
+                                                               const v1::ExplainRequest& request) {
+  const v1::ClassifyRequest& classified = request.classified();
+  ASSIGN_OR_RETURN(const auto model, models_.Get(classified.model()));
+  ASSIGN_OR_RETURN(const Explainer of_known, ExplainerFor(*model, classified.features()));
+  Model typed;
+  if (!classified.typed_labels().empty()) {
+    ASSIGN_OR_RETURN(typed, ModelOfTyped(classified.typed_labels()));
+  }
+  ASSIGN_OR_RETURN(const Explainer of_typed, ExplainerFor(typed, classified.typed_features()));
+  const size_t known = model->bias.size();
+  v1::ExplainResponse result;
+  for (const uint32_t label : request.labels()) {
+    if (call.cancelled()) return absl::CancelledError("the call was cancelled");
+    if (label >= known + typed.bias.size()) return Invalid("there is no label ", label);
+    *result.add_explanations() = label < known ? of_known.Explain(static_cast<int>(label))
+                                               : of_typed.Explain(static_cast<int>(label - known));
+  }
+  return result;
 }
 
 }  // namespace tagbank

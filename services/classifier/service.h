@@ -2,20 +2,20 @@
 #define TAGBANK_SERVICES_CLASSIFIER_SERVICE_H_
 
 #include "common/model_store.h"
-#include "tagbank/v1/classifier.grpc.pb.h"
+#include "common/serving/call.h"
+#include "tagbank/v1/classifier.pb.h"
 
 namespace tagbank {
 
 // Scoring takes well under a millisecond, so it runs on the call's own thread and never queues
 // behind a backbone pass.
-class ClassifierService final : public v1::Classifier::Service {
+class ClassifierService {
  public:
   explicit ClassifierService(ModelStore& models) : models_(models) {}
 
-  grpc::Status Classify(grpc::ServerContext* context, const v1::ClassifyRequest* request,
-                        v1::ClassifyResponse* response) override;
-  grpc::Status Explain(grpc::ServerContext* context, const v1::ExplainRequest* request,
-                       v1::ExplainResponse* response) override;
+  absl::StatusOr<v1::ClassifyResponse> Classify(const Call& call,
+                                                const v1::ClassifyRequest& request);
+  absl::StatusOr<v1::ExplainResponse> Explain(const Call& call, const v1::ExplainRequest& request);
 
  private:
   ModelStore& models_;

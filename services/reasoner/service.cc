@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "common/rpc.h"
 #include "common/sha256.h"
 #include "common/status.h"
 #include "common/truth.h"
@@ -119,26 +118,23 @@ absl::StatusOr<std::shared_ptr<const ModelReasoner>> ReasonerService::ReasonerFo
   return custom_.GetOrMake(key, [&] { return WithRules(*own, request.rules()); });
 }
 
-grpc::Status ReasonerService::Reason(grpc::ServerContext* /*context*/,
-                                     const v1::ReasonRequest* request,
-                                     v1::ReasonResponse* response) {
-  return Handle(response, [&]() -> absl::StatusOr<v1::ReasonResponse> {
-    ASSIGN_OR_RETURN(const auto model, ReasonerFor(*request));
-    ASSIGN_OR_RETURN(const auto known, InContext("known", KnownOf(*request, model->labels())));
-    Question question = model->QuestionOf(request->scores());
-    question.known = known;
-    if (!request->thresholds().empty()) question.thresholds = request->thresholds();
-    ASSIGN_OR_RETURN(question.mode, ModeOf(request->reasoning(), question.mode));
+absl::StatusOr<v1::ReasonResponse> ReasonerService::Reason(const Call& /*call*/,
+                                                           const v1::ReasonRequest& request) {
+  ASSIGN_OR_RETURN(const auto model, ReasonerFor(request));
+  ASSIGN_OR_RETURN(const auto known, InContext("known", KnownOf(request, model->labels())));
+  Question question = model->QuestionOf(request.scores());
+  question.known = known;
+  if (!request.thresholds().empty()) question.thresholds = request.thresholds();
+  ASSIGN_OR_RETURN(question.mode, ModeOf(request.reasoning(), question.mode));
 
-    const Reasoner& reasoner = model->reasoner();
-    ASSIGN_OR_RETURN(const Reasoning reasoning, reasoner.Reason(question));
-    v1::ReasonResponse answer = ToProto(reasoning);
-    answer.set_approximate(question.mode == ReasoningMode::kJoint && !reasoner.exact());
-    if (request->rank()) {
-      for (const int label : Ranking(reasoner.graph(), reasoning)) answer.add_ranking(label);
-    }
-    return answer;
-  });
+  const Reasoner& reasoner = model->reasoner();
+  ASSIGN_OR_RETURN(const Reasoning reasoning, reasoner.Reason(question));
+  v1::ReasonResponse answer = ToProto(reasoning);
+  answer.set_approximate(question.mode == ReasoningMode::kJoint && !reasoner.exact());
+  if (request.rank()) {
+    for (const int label : Ranking(reasoner.graph(), reasoning)) answer.add_ranking(label);
+  }
+  return answer;
 }
 
 }  // namespace tagbank

@@ -2,18 +2,18 @@
 #define TAGBANK_SERVICES_REASONER_SERVICE_H_
 
 #include "common/model_store.h"
+#include "common/serving/call.h"
 #include "services/reasoner/model_reasoner.h"
-#include "tagbank/v1/reasoner.grpc.pb.h"
+#include "tagbank/v1/reasoner.pb.h"
 
 namespace tagbank {
 
 // Reasoning takes microseconds, so it runs on the call's own thread.
-class ReasonerService final : public v1::Reasoner::Service {
+class ReasonerService {
  public:
   explicit ReasonerService(ModelStore& models) : models_(models) {}
 
-  grpc::Status Reason(grpc::ServerContext* context, const v1::ReasonRequest* request,
-                      v1::ReasonResponse* response) override;
+  absl::StatusOr<v1::ReasonResponse> Reason(const Call& call, const v1::ReasonRequest& request);
 
  private:
   static constexpr size_t kRuleSets = 16;

@@ -9,6 +9,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "common/status.h"
+#include "common/utf8.h"
 #include "common/yaml.h"
 
 namespace tagbank {
@@ -36,9 +37,7 @@ std::string Quoted(std::string_view text) {
   constexpr size_t kMaxBytes = 80;
   std::string head(text.substr(0, kMaxBytes));
   std::ranges::replace_if(head, absl::ascii_iscntrl, ' ');
-  const std::unique_ptr<char, decltype(&g_free)> valid(g_utf8_make_valid(head.c_str(), -1),
-                                                       &g_free);
-  return absl::StrCat("\"", valid.get(), text.size() > kMaxBytes ? "...\"" : "\"");
+  return absl::StrCat("\"", ValidUtf8(head), text.size() > kMaxBytes ? "...\"" : "\"");
 }
 
 absl::Status ForEachLine(const fs::path& file,

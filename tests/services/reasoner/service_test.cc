@@ -7,7 +7,6 @@
 #include <set>
 
 #include "common/model_folder.h"
-#include "common/rpc.h"
 #include "tests/support/models.h"
 #include "tests/support/testing.h"
 
@@ -23,9 +22,7 @@ class Service : public ::testing::Test {
     v1::ReasonRequest request;
     request.mutable_model()->set_name(model);
     request.mutable_scores()->Assign(scores.begin(), scores.end());
-    v1::ReasonResponse response;
-    RETURN_IF_ERROR(FromGrpc(service_.Reason(nullptr, &request, &response)));
-    return response;
+    return service_.Reason({}, request);
   }
 
   ScratchFolder root_;
@@ -71,9 +68,7 @@ class Settings : public Service {
   void SetUp() override { ASSERT_OK(SaveModel(RandomModel(), root_ / "pets")); }
 
   absl::StatusOr<v1::ReasonResponse> Send(const v1::ReasonRequest& request) {
-    v1::ReasonResponse response;
-    RETURN_IF_ERROR(FromGrpc(service_.Reason(nullptr, &request, &response)));
-    return response;
+    return service_.Reason({}, request);
   }
 
   absl::StatusOr<v1::ReasonResponse> Ask(std::string_view start, std::string_view rest) {

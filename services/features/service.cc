@@ -1,16 +1,28 @@
 #include "services/features/service.h"
 
-#include <algorithm>
+#include <malloc.h>
 
-#include "common/rpc.h"
+#include <algorithm>
+#include <bit>
+
+#include "common/image_limits.h"
 #include "common/status.h"
 #include "common/typed_labels.h"
+#include "services/features/image/decode.h"
+#include "services/features/image/format.h"
 
 namespace tagbank {
 namespace {
 
 constexpr int kMaxTexts = 1024;
 constexpr size_t kMaxTextBytes = 1024;
+
+// Past either, decoding takes a tenth of a second or more.
+constexpr int64_t kSlowWork = 4'000'000;
+constexpr size_t kSlowFileBytes = size_t{12} << 20;
+
+// What a server takes from the memory budget for each byte of a request.
+constexpr int kCopiesOfRequest = 3;
 
 absl::StatusOr<google::protobuf::RepeatedPtrField<v1::FeatureVector>> Compute(
     const Model& model, const Extractor& extractor, Subject& subject, bool locate) {
@@ -26,66 +38,121 @@ absl::StatusOr<google::protobuf::RepeatedPtrField<v1::FeatureVector>> Compute(
   return features;
 }
 
+struct Metrics {
+  static prometheus::Histogram& Stage(const std::string& name) {
+    return Histograms("tagbank_stage_seconds", "Time that an image spends in each stage.")
+        .Add({{"stage", name}}, SecondsBuckets());
+  }
+
+  prometheus::Histogram& decode = Stage("decode");
+  prometheus::Histogram& backbone = Stage("backbone");
+  prometheus::Histogram& features = Stage("features");
+  prometheus::Histogram& pixels =
+      Histograms("tagbank_image_pixels", "Pixels in an image, by its header.")
+          .Add({}, std::vector{1e4, 1e5, 3e5, 1e6, 3e6, 1e7, 2e7, 5e7, 1e8, 2e8, 5e8});
+  prometheus::Histogram& bytes =
+      Histograms("tagbank_image_bytes", "Size of an image's file.")
+          .Add({}, std::vector{1e4, 3e4, 1e5, 3e5, 1e6, 3e6, 1e7, 3e7, double{kMaxImageBytes}});
+};
+
+const Metrics& TheMetrics() {
+  static const Metrics metrics;
+  return metrics;
+}
+
+void RecordStages(const Subject& subject, double seconds) {
+  const Metrics& metrics = TheMetrics();
+  metrics.decode.Observe(subject.decode_seconds());
+  if (subject.backbone_seconds() > 0) metrics.backbone.Observe(subject.backbone_seconds());
+  metrics.features.Observe(seconds - subject.decode_seconds() - subject.backbone_seconds());
+}
+
+// Reads the image's header.
+absl::StatusOr<Demand> DemandOf(const v1::ExtractRequest& request, const Model& model) {
+  const std::string& image = request.image();
+  const bool all_neural = std::ranges::all_of(
+      model.manifest.features(), [](const v1::FeatureSpec& spec) { return IsNeural(spec.name()); });
+  ASSIGN_OR_RETURN(const DecodeCost cost,
+                   EstimateDecoding(image, all_neural ? kInputSide : kClassicSide));
+  ASSIGN_OR_RETURN(const ImageFormat format, SniffFormat(image));
+  TheMetrics().pixels.Observe(static_cast<double>(cost.pixels));
+  TheMetrics().bytes.Observe(static_cast<double>(image.size()));
+  return Demand{
+      .kind = absl::StrCat(absl::Hex(&model), request.typed_labels().empty() ? " " : " typed ",
+                           FormatName(format), " ", std::bit_width<uint64_t>(cost.work)),
+      .slow = cost.work > kSlowWork || image.size() > kSlowFileBytes,
+      .bytes = cost.bytes,
+      .call_bytes = kCopiesOfRequest * std::ssize(image)};
+}
+
+// By default glibc learns to keep freed blocks of up to 32 MiB, in up to eight heaps for each of
+// the machine's cores, and a process then grows far past the memory that it uses.
+void KeepLittleFreedMemory(int threads) {
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 16 << 20);
+  mallopt(M_ARENA_MAX, threads + 1);
+}
+
 }  // namespace
 
-template <typename Work>
-auto FeaturesService::OnPool(const grpc::ServerContext& context, const Work& work) {
-  const auto unless_ended = [&]() -> decltype(work()) {
-    if (context.IsCancelled()) return absl::CancelledError("the call was cancelled");
-    return work();
+FeaturesService::FeaturesService(ModelStore& models, const Backbone& backbone, Budget& memory,
+                                 const FeaturesLimits& limits)
+    : models_(models), backbone_(backbone), scheduler_(memory, limits.threads, limits.queue) {
+  KeepLittleFreedMemory(limits.threads);
+  TheMetrics();  // They exist from the start.
+}
+
+absl::StatusOr<v1::ExtractResponse> FeaturesService::Extract(const Call& call,
+                                                             const v1::ExtractRequest& request) {
+  RETURN_IF_ERROR(CheckImageSize(request.image()));
+  ASSIGN_OR_RETURN(const auto model, models_.Get(request.model()));
+  ASSIGN_OR_RETURN(const auto extractor, extractors_.Get(model));
+  Model typed;
+  if (!request.typed_labels().empty()) {
+    ASSIGN_OR_RETURN(typed, ModelOfTyped(request.typed_labels()));
+  }
+  ASSIGN_OR_RETURN(const Extractor typed_extractor, Extractor::Reading(typed));
+  ASSIGN_OR_RETURN(const Demand demand, DemandOf(request, *model));
+  v1::ExtractResponse result;
+  const auto extract = [&]() -> absl::Status {
+    const Stopwatch watch;
+    Subject subject(request.image(), backbone_, call.cancelled);
+    const bool locate = request.locate();
+    ASSIGN_OR_RETURN(*result.mutable_features(), Compute(*model, *extractor, subject, locate));
+    ASSIGN_OR_RETURN(*result.mutable_typed_features(),
+                     Compute(typed, typed_extractor, subject, locate));
+    result.set_width(subject.width());
+    result.set_height(subject.height());
+    RecordStages(subject, watch.seconds());
+    return absl::OkStatus();
   };
-  return pool_.Submit(unless_ended).get();
+  RETURN_IF_ERROR(scheduler_.Run(call, demand, extract));
+  return result;
 }
 
-grpc::Status FeaturesService::Extract(grpc::ServerContext* context,
-                                      const v1::ExtractRequest* request,
-                                      v1::ExtractResponse* response) {
-  return Handle(response, [&]() -> absl::StatusOr<v1::ExtractResponse> {
-    RETURN_IF_ERROR(CheckImageSize(request->image()));
-    ASSIGN_OR_RETURN(const auto model, models_.Get(request->model()));
-    ASSIGN_OR_RETURN(const auto extractor, extractors_.Get(model));
-    Model typed;
-    if (!request->typed_labels().empty()) {
-      ASSIGN_OR_RETURN(typed, ModelOfTyped(request->typed_labels()));
+absl::StatusOr<v1::EmbedTextResponse> FeaturesService::EmbedText(
+    const Call& call, const v1::EmbedTextRequest& request) {
+  const auto too_long = [](const std::string& text) { return text.size() > kMaxTextBytes; };
+  if (request.texts_size() > kMaxTexts || std::ranges::any_of(request.texts(), too_long)) {
+    return Invalid("a call takes at most ", kMaxTexts, " texts of at most ", kMaxTextBytes,
+                   " bytes");
+  }
+  v1::EmbedTextResponse result;
+  // One text at a time, so that a long list shares the threads with pictures.
+  for (const std::string& text : request.texts()) {
+    std::shared_ptr<const Vector> embedding = texts_.Find(text);
+    if (embedding == nullptr) {
+      // Calls that bring the same new texts queue up together, so each looks again in its turn.
+      const auto encode = [&]() -> absl::Status {
+        ASSIGN_OR_RETURN(embedding,
+                         texts_.GetOrMake(text, [&] { return backbone_.EncodeText(text); }));
+        return absl::OkStatus();
+      };
+      RETURN_IF_ERROR(scheduler_.Run(call, {.kind = "text"}, encode));
     }
-    ASSIGN_OR_RETURN(const Extractor typed_extractor, Extractor::Reading(typed));
-    return OnPool(*context, [&]() -> absl::StatusOr<v1::ExtractResponse> {
-      Subject subject(request->image(), backbone_, [context] { return context->IsCancelled(); });
-      const bool locate = request->locate();
-      v1::ExtractResponse result;
-      ASSIGN_OR_RETURN(*result.mutable_features(), Compute(*model, *extractor, subject, locate));
-      ASSIGN_OR_RETURN(*result.mutable_typed_features(), Compute(typed, typed_extractor, subject, locate));
-      result.set_width(subject.width());
-      result.set_height(subject.height());
-      return result;
-    });
-  });
-}
-
-grpc::Status FeaturesService::EmbedText(grpc::ServerContext* context,
-                                        const v1::EmbedTextRequest* request,
-                                        v1::EmbedTextResponse* response) {
-  return Handle(response, [&]() -> absl::StatusOr<v1::EmbedTextResponse> {
-    const auto too_long = [](const std::string& text) { return text.size() > kMaxTextBytes; };
-    if (request->texts_size() > kMaxTexts || std::ranges::any_of(request->texts(), too_long)) {
-      return Invalid("a call takes at most ", kMaxTexts, " texts of at most ", kMaxTextBytes,
-                     " bytes");
-    }
-    v1::EmbedTextResponse result;
-    // One text at a time, so that a long list shares the pool with pictures.
-    for (const std::string& text : request->texts()) {
-      std::shared_ptr<const Vector> embedding = texts_.Find(text);
-      if (embedding == nullptr) {
-        // Calls that bring the same new texts queue up together, so each looks again in its turn.
-        const auto encode = [&] {
-          return texts_.GetOrMake(text, [&] { return backbone_.EncodeText(text); });
-        };
-        ASSIGN_OR_RETURN(embedding, OnPool(*context, encode));
-      }
-      result.add_embeddings()->mutable_values()->Assign(embedding->begin(), embedding->end());
-    }
-    return result;
-  });
+    result.add_embeddings()->mutable_values()->Assign(embedding->begin(), embedding->end());
+  }
+  return result;
 }
 
 }  // namespace tagbank

@@ -3,33 +3,36 @@
 
 #include "common/lru_cache.h"
 #include "common/model_store.h"
-#include "common/worker_pool.h"
+#include "common/serving/budget.h"
+#include "common/serving/call.h"
 #include "services/features/extractor.h"
-#include "tagbank/v1/features.grpc.pb.h"
+#include "services/features/scheduler.h"
+#include "tagbank/v1/features.pb.h"
 
 namespace tagbank {
 
-// Does its work on `pool`. Work whose call has ended by its turn is dropped.
-class FeaturesService final : public v1::Features::Service {
- public:
-  FeaturesService(ModelStore& models, const Backbone& backbone, WorkerPool& pool)
-      : models_(models), backbone_(backbone), pool_(pool) {}
+struct FeaturesLimits {
+  int threads = 1;
+  // The most images that may wait for a thread, in each of the two lanes.
+  int queue = 1;
+};
 
-  grpc::Status Extract(grpc::ServerContext* context, const v1::ExtractRequest* request,
-                       v1::ExtractResponse* response) override;
-  grpc::Status EmbedText(grpc::ServerContext* context, const v1::EmbedTextRequest* request,
-                         v1::EmbedTextResponse* response) override;
+// Does its work on threads of its own, or refuses it, as Scheduler describes.
+class FeaturesService {
+ public:
+  FeaturesService(ModelStore& models, const Backbone& backbone, Budget& memory,
+                  const FeaturesLimits& limits);
+
+  absl::StatusOr<v1::ExtractResponse> Extract(const Call& call, const v1::ExtractRequest& request);
+  absl::StatusOr<v1::EmbedTextResponse> EmbedText(const Call& call,
+                                                  const v1::EmbedTextRequest& request);
 
  private:
   static constexpr size_t kCachedTexts = 4096;
 
-  // Runs `work`, which returns a StatusOr, on the pool unless the call has ended, and waits for it.
-  template <typename Work>
-  auto OnPool(const grpc::ServerContext& context, const Work& work);
-
   ModelStore& models_;
   const Backbone& backbone_;
-  WorkerPool& pool_;
+  Scheduler scheduler_;
   PerModel<Extractor> extractors_;
   LruCache<Vector> texts_{kCachedTexts};
 };

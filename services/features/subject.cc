@@ -1,5 +1,6 @@
 #include "services/features/subject.h"
 
+#include "common/serving/metrics.h"
 #include "common/status.h"
 #include "services/features/image/decode.h"
 
@@ -25,12 +26,17 @@ absl::StatusOr<ImageEncoding> Subject::Encode() {
   ASSIGN_OR_RETURN(const cv::Mat pixels, Decode(kInputSide));
   cv::Mat square = Resize(pixels, {kInputSide, kInputSide});
   if (!square.isContinuous()) square = square.clone();
-  return backbone_.EncodeImage({square.data, square.total() * square.elemSize()});
+  const Stopwatch watch;
+  auto encoding = backbone_.EncodeImage({square.data, square.total() * square.elemSize()});
+  backbone_seconds_ += watch.seconds();
+  return encoding;
 }
 
 absl::StatusOr<cv::Mat> Subject::Decode(int min_side) {
+  const Stopwatch watch;
   ASSIGN_OR_RETURN(const Picture picture,
                    DecodeImage(bytes_, {.min_side = min_side, .cancelled = cancelled_}));
+  decode_seconds_ += watch.seconds();
   if (cancelled_ && cancelled_()) return absl::CancelledError("the call was cancelled");
   width_ = picture.width;
   height_ = picture.height;

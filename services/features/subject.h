@@ -33,6 +33,10 @@ class Subject {
   int width() const { return width_; }
   int height() const { return height_; }
 
+  // The time spent so far.
+  double decode_seconds() const { return decode_seconds_; }
+  double backbone_seconds() const { return backbone_seconds_; }
+
  protected:
   virtual absl::StatusOr<ImageEncoding> Encode();
 
@@ -44,6 +48,8 @@ class Subject {
   std::function<bool()> cancelled_;
   int width_ = 0;
   int height_ = 0;
+  double decode_seconds_ = 0;
+  double backbone_seconds_ = 0;
   std::optional<ImageEncoding> encoding_;
   cv::Mat pixels_;
 };

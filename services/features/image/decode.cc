@@ -4,6 +4,7 @@
 #include <opencv2/core.hpp>
 #include <opencv2/core/utils/logger.hpp>
 #include <opencv2/imgproc.hpp>
+#include <optional>
 
 #include "absl/base/call_once.h"
 #include "common/status.h"
@@ -71,6 +72,17 @@ absl::StatusOr<Picture> DecodeImage(std::string_view bytes, const DecodeOptions&
   } catch (const std::exception&) {  // OpenCV and libheif throw on some damaged files.
     return Unreadable(format);
   }
+}
+
+absl::StatusOr<DecodeCost> EstimateDecoding(std::string_view bytes, int min_side) {
+  std::optional<DecodeCost> cost;
+  const auto note_and_stop = [&](const DecodeCost& announced) {
+    cost = announced;
+    return absl::CancelledError();
+  };
+  const auto stopped = DecodeImage(bytes, {.min_side = min_side, .on_header = note_and_stop});
+  if (cost) return *cost;
+  return stopped.status();
 }
 
 cv::Mat Resize(const cv::Mat& pixels, cv::Size size) {

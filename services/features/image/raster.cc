@@ -44,6 +44,17 @@ absl::Status CheckSize(int64_t width, int64_t height) {
   return absl::OkStatus();
 }
 
+absl::Status Announce(DecodeCost cost, cv::Size rows, int64_t pixel_bytes,
+                      const DecodeOptions& options) {
+  if (!options.on_header) return absl::OkStatus();
+  constexpr int64_t kCodecStateBytes = 1 << 20;
+  constexpr int kSumBytes = 4 * sizeof(float);
+  constexpr int kSrgbCopiesBytes = 2 * 3;  // After the profile, and after turning.
+  cost.bytes += kCodecStateBytes + rows.width * (pixel_bytes + kSumBytes) +
+                PixelsIn(ShrunkSize(rows, options.min_side)) * (pixel_bytes + kSrgbCopiesBytes);
+  return options.on_header(cost);
+}
+
 absl::Status CheckRows(ImageFormat format, int64_t rows, int64_t height) {
   if (rows * 100 >= height * kMinRowsPercent) return absl::OkStatus();
   return Invalid("the ", FormatName(format), " file is truncated or damaged: only ", rows,

@@ -25,6 +25,14 @@ struct Raster {
 // Refuses a header's size that is empty or past the limits.
 absl::Status CheckSize(int64_t width, int64_t height);
 
+inline int64_t PixelsIn(cv::Size size) { return int64_t{size.width} * size.height; }
+
+// Tells `options.on_header` the cost. Every reader does so once it has checked the size.
+// `cost.bytes` is what the codec holds; this adds what is made of its output, which has `rows`'
+// size and `pixel_bytes` a pixel.
+absl::Status Announce(DecodeCost cost, cv::Size rows, int64_t pixel_bytes,
+                      const DecodeOptions& options);
+
 // Refuses a picture of which under 90% of the rows could be read.
 absl::Status CheckRows(ImageFormat format, int64_t rows, int64_t height);
 

@@ -38,13 +38,23 @@ absl::StatusOr<Raster> ReadBmp(std::string_view bytes, const DecodeOptions& opti
   const Header header = ParseHeader(bytes);
   RETURN_IF_ERROR(CheckSize(header.width, header.height));
 
-  std::string padded;
   const int64_t row_bytes = (header.width * header.bits_per_pixel + 31) / 32 * 4;
   const int64_t present = std::max<int64_t>(0, std::ssize(bytes) - header.pixel_offset);
-  if (!header.compressed && present < row_bytes * header.height) {
-    RETURN_IF_ERROR(CheckRows(ImageFormat::kBmp, present / row_bytes, header.height));
+  const bool is_cut = !header.compressed && present < row_bytes * header.height;
+  if (is_cut) RETURN_IF_ERROR(CheckRows(ImageFormat::kBmp, present / row_bytes, header.height));
+
+  const int64_t whole_bytes = header.pixel_offset + row_bytes * header.height;
+  const cv::Size size = cv::Size2l(header.width, header.height);
+  const int64_t area = PixelsIn(size);
+  const int channels = header.bits_per_pixel == 32 ? 4 : 3;
+  const int64_t held = area * channels + (is_cut ? whole_bytes : 0);
+  RETURN_IF_ERROR(Announce({.pixels = area, .work = area, .bytes = held}, size, channels, options));
+
+  std::string padded;
+  if (is_cut) {
+    padded.reserve(whole_bytes);
     padded = bytes;
-    padded.resize(header.pixel_offset + row_bytes * header.height, '\x80');
+    padded.resize(whole_bytes, '\x80');
     bytes = padded;
   }
 

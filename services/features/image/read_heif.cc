@@ -63,6 +63,26 @@ Handle SmallCopyOf(const Handle& image, int min_side) {
   return copy;
 }
 
+// The planes of the whole picture and their RGB, and the codec's own frame for one tile.
+int64_t DecodingBytes(ImageFormat format, const Handle& image) {
+  heif_colorspace space = heif_colorspace_undefined;
+  heif_chroma chroma = heif_chroma_undefined;
+  heif_image_handle_get_preferred_decoding_colorspace(image.get(), &space, &chroma);
+  const bool has_alpha = heif_image_handle_has_alpha_channel(image.get()) != 0;
+  const bool is_deep = heif_image_handle_get_luma_bits_per_pixel(image.get()) > 8;
+  const int samples = (chroma == heif_chroma_420 ? 2 : 3) + (has_alpha ? 1 : 0);
+  const int plane_bytes = samples * (is_deep ? 2 : 1);
+  const int rgb_bytes = has_alpha ? 4 : 3;
+  const int codec_bytes = plane_bytes + (format == ImageFormat::kAvif ? 11 : 2);
+
+  const int64_t area = PixelsIn(SizeOf(image));
+  heif_image_tiling tiling{};
+  heif_image_handle_get_image_tiling(image.get(), 0, &tiling);
+  const cv::Size tile = cv::Size2l(tiling.tile_width, tiling.tile_height);
+  const int64_t tile_area = CheckSize(tile.width, tile.height).ok() ? PixelsIn(tile) : area;
+  return area * (plane_bytes + rgb_bytes) + tile_area * codec_bytes;
+}
+
 absl::StatusOr<cv::Mat> ReadPixels(ImageFormat format, const Handle& image, int min_side) {
   const bool has_alpha = heif_image_handle_has_alpha_channel(image.get()) != 0;
   heif_image* decoded = nullptr;
@@ -105,6 +125,11 @@ absl::StatusOr<Raster> ReadHeif(ImageFormat format, std::string_view bytes,
   const Handle copy = SmallCopyOf(image, options.min_side);
   const Handle& source = copy != nullptr && IsWhole(bytes) ? copy : image;
   if (std::string own = ProfileOf(source); !own.empty()) raster.profile = std::move(own);
+  RETURN_IF_ERROR(CheckSize(SizeOf(source).width, SizeOf(source).height));
+  const DecodeCost cost{.pixels = PixelsIn(raster.full_size),
+                        .work = PixelsIn(SizeOf(source)),
+                        .bytes = DecodingBytes(format, source) + std::ssize(bytes)};
+  RETURN_IF_ERROR(Announce(cost, SizeOf(source), 3, options));
   ASSIGN_OR_RETURN(raster.pixels, ReadPixels(format, source, options.min_side));
   return raster;
 }

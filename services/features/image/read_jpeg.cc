@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <opencv2/core.hpp>
 #include <optional>
+#include <span>
 
 // clang-format off: jerror.h needs jpeglib.h, which needs <cstdio>.
 #include <jpeglib.h>
@@ -13,6 +14,7 @@
 // clang-format on
 
 #include "common/status.h"
+#include "services/features/image/jpeg_means.h"
 #include "services/features/image/readers.h"
 
 namespace tagbank {
@@ -24,6 +26,10 @@ constexpr int kStripRows = 16;
 
 // Encoders write about ten. Each one costs a pass over the picture, however few bytes it has.
 constexpr int kMaxScans = 100;
+
+// Up to here a progressive file's coefficients take at most about 100 MB, and its subsampled
+// colours gain a little from them.
+constexpr int64_t kMeansOnlyPixels = 16'000'000;
 
 class JpegReader {
  public:
@@ -39,6 +45,14 @@ class JpegReader {
 
   absl::StatusOr<Raster> Read(std::string_view bytes) {
     ASSIGN_OR_RETURN(Raster raster, ReadHeader(bytes));
+    const int64_t area = PixelsIn(raster.full_size);
+    means_only_ =
+        info_.progressive_mode != FALSE && info_.scale_denom == DCTSIZE && area > kMeansOnlyPixels;
+    RETURN_IF_ERROR(Call([&] { jpeg_calc_output_dimensions(&info_); }));
+    RETURN_IF_ERROR(Announce({.pixels = area, .work = area / 8, .bytes = BytesHeld()},
+                             cv::Size2l(info_.output_width, info_.output_height),
+                             info_.output_components, options_));
+    if (means_only_) KeepOnlyBlockMeans(info_);
     RETURN_IF_ERROR(Call([&] { jpeg_start_decompress(&info_); }));
     if (info_.buffered_image != FALSE) RETURN_IF_ERROR(ReadScans());
     ASSIGN_OR_RETURN(raster.pixels, ReadRows());
@@ -110,6 +124,18 @@ class JpegReader {
     return raster;
   }
 
+  // Some rows, and with several scans the coefficients of every block too.
+  int64_t BytesHeld() const {
+    constexpr int kRows = 4 * kStripRows;
+    const int64_t block_bytes = means_only_ ? sizeof(JCOEF) : sizeof(JBLOCK);
+    int64_t bytes = int64_t{kRows} * info_.image_width * info_.num_components;
+    if (info_.buffered_image == FALSE) return bytes;
+    for (const auto& plane : std::span(info_.comp_info, info_.num_components)) {
+      bytes += block_bytes * plane.width_in_blocks * plane.height_in_blocks;
+    }
+    return bytes;
+  }
+
   int Orientation() const {
     for (auto* marker = info_.marker_list; marker != nullptr; marker = marker->next) {
       const std::string_view data(reinterpret_cast<const char*>(marker->data), marker->data_length);
@@ -135,6 +161,7 @@ class JpegReader {
       if (info_.input_scan_number > kMaxScans) {
         return Invalid("the JPEG file has more than ", kMaxScans, " scans");
       }
+      if (state == JPEG_REACHED_SOS && means_only_) SkipScanOfDetail(info_);
       if (state == JPEG_SCAN_COMPLETED && !HasAnotherScan()) info_.unread_marker = JPEG_EOI;
     }
     return Call([&] { jpeg_start_output(&info_, info_.input_scan_number); });
@@ -162,6 +189,7 @@ class JpegReader {
   jpeg_decompress_struct info_{};
   jpeg_error_mgr errors_{};
   std::jmp_buf on_error_{};
+  bool means_only_ = false;
   bool reached_end_ = false;
   std::optional<int64_t> rows_present_;  // Set once the data has run out.
 };

@@ -6,9 +6,9 @@
 #include <memory>
 
 #include "absl/cleanup/cleanup.h"
-#include "absl/container/flat_hash_map.h"
 #include "common/status.h"
 #include "services/features/image/readers.h"
+#include "services/features/image/tiff_tags.h"
 
 namespace tagbank {
 namespace {
@@ -18,20 +18,16 @@ std::unique_ptr<LibRaw> NewReader() {
   return std::make_unique<LibRaw>(LIBRAW_OPTIONS_NO_DATAERR_CALLBACK);
 }
 
-// The numeric tags of a TIFF's first page; of a list, its place in the file.
-absl::flat_hash_map<uint64_t, uint64_t> FirstPageTags(std::string_view bytes) {
-  constexpr int kEntryBytes = 12;
-  constexpr int kShortType = 3;
-  const auto order = bytes.starts_with("II") ? std::endian::little : std::endian::big;
-  const auto field = [&](uint64_t at, size_t size) { return ReadInteger(bytes, at, size, order); };
-  absl::flat_hash_map<uint64_t, uint64_t> tags;
-  if (field(2, 2) != 42) return tags;  // BigTIFF, which cameras do not write.
-  const uint64_t page = field(4, 4);
-  for (uint64_t i = 0; i < field(page, 2); ++i) {
-    const uint64_t entry = page + 2 + i * kEntryBytes;
-    tags[field(entry, 2)] = field(entry + 8, field(entry + 2, 2) == kShortType ? 2 : 4);
-  }
-  return tags;
+// The sensor's values, then four 16-bit channels and three 8-bit ones for each developed pixel.
+int64_t DevelopingBytes(LibRaw& file, bool half_size) {
+  constexpr int64_t kTablesBytes = 8 << 20;
+  const libraw_data_t& data = file.imgdata;
+  const bool is_mosaic = data.idata.filters != 0;
+  const int64_t cells = int64_t{data.sizes.raw_width} * data.sizes.raw_height;
+  const int cell_bytes = (is_mosaic ? 2 : 8) * (file.is_floating_point() != 0 ? 3 : 1);
+  // A sensor with slanted cells is turned into a second picture, of up to twice the area.
+  const int pixel_bytes = (8 + 3) * (file.is_fuji_rotated() != 0 ? 3 : 1);
+  return kTablesBytes + cells * cell_bytes + cells / (half_size && is_mosaic ? 4 : 1) * pixel_bytes;
 }
 
 absl::Status Check(int code) {
@@ -89,6 +85,10 @@ absl::StatusOr<Raster> ReadRaw(std::string_view bytes, const DecodeOptions& opti
   file->set_progress_handler(PollCancelled, &polled);
   // Asking for the sizes used the first opening up.
   RETURN_IF_ERROR(Check(file->open_buffer(bytes.data(), bytes.size())));
+  const int64_t area = PixelsIn(raster.full_size);
+  const int64_t held = DevelopingBytes(*file, settings.half_size != 0);
+  const cv::Size developed = settings.half_size != 0 ? raster.full_size / 2 : raster.full_size;
+  RETURN_IF_ERROR(Announce({.pixels = area, .work = area, .bytes = held}, developed, 3, options));
   RETURN_IF_ERROR(Check(file->unpack()));
   RETURN_IF_ERROR(Check(file->dcraw_process()));
 

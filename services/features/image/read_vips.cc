@@ -2,6 +2,7 @@
 #include <vips/vips.h>
 
 #include <algorithm>
+#include <array>
 #include <memory>
 #include <opencv2/core.hpp>
 
@@ -10,6 +11,7 @@
 #include "common/status.h"
 #include "services/features/image/colour.h"
 #include "services/features/image/readers.h"
+#include "services/features/image/tiff_tags.h"
 
 namespace tagbank {
 namespace {
@@ -47,11 +49,19 @@ auto LoaderOf(ImageFormat format) {
   return vips_jxlload_buffer;
 }
 
+bool IsInterlacedPng(ImageFormat format, std::string_view bytes) {
+  constexpr int kInterlaceField = 28;
+  return format == ImageFormat::kPng &&
+         ReadInteger(bytes, kInterlaceField, 1, std::endian::big) != 0;
+}
+
 // Reads the header. Null on failure.
 Image Open(ImageFormat format, std::string_view bytes, VipsFailOn fail_on) {
+  // libvips would put a large picture that it cannot read in strips into a temporary file.
+  const gboolean in_memory = IsInterlacedPng(format, bytes) ? TRUE : FALSE;
   VipsImage* image = nullptr;
   LoaderOf(format)(const_cast<char*>(bytes.data()), bytes.size(), &image, "access",
-                   VIPS_ACCESS_SEQUENTIAL, "fail_on", fail_on, nullptr);
+                   VIPS_ACCESS_SEQUENTIAL, "fail_on", fail_on, "memory", in_memory, nullptr);
   return Image(image);
 }
 
@@ -89,6 +99,58 @@ int ColoursOf(const VipsImage& image) {
   return image.Bands >= 3 ? 3 : 1;
 }
 
+// The pixels that libtiff and libvips hold at once: some strips, or some rows of tiles.
+int64_t TiffPixelsHeld(std::string_view bytes, const VipsImage& image) {
+  constexpr int kCompression = 259;
+  constexpr int kPhotometric = 262;
+  constexpr int kRowsPerStrip = 278;
+  constexpr int kPlanes = 284;
+  constexpr int kTileWidth = 322;
+  constexpr int kTileHeight = 323;
+  constexpr int kYCbCr = 6;
+  constexpr int kLongestWholeStrip = 128;
+  // None, three kinds of fax, LZW, two codes for Deflate, and PackBits.
+  constexpr auto kReadByRow = std::to_array<uint64_t>({1, 2, 3, 4, 5, 8, 32946, 32773});
+  auto tags = FirstPageTags(bytes);
+  const auto side = [&](int tag, int64_t most) {
+    return static_cast<int64_t>(std::min<uint64_t>(tags[tag], most));
+  };
+  if (tags.contains(kTileWidth)) {
+    constexpr int kLongestTile = 1 << 20;
+    const int64_t width = side(kTileWidth, kLongestTile);
+    const int64_t height = side(kTileHeight, kLongestTile);
+    return (image.Xsize + 2 * width) * height * (height < image.Ysize ? 2 : 1);
+  }
+  const int64_t rows = tags[kRowsPerStrip] > 0 ? side(kRowsPerStrip, image.Ysize) : image.Ysize;
+  const bool by_row = std::ranges::count(kReadByRow, tags[kCompression]) > 0 &&
+                      tags[kPlanes] != 2 && tags[kPhotometric] != kYCbCr;
+  return 4 * (by_row ? std::min<int64_t>(rows, kLongestWholeStrip) : rows) * image.Xsize;
+}
+
+absl::Status CheckAndAnnounce(ImageFormat format, std::string_view bytes, VipsImage* image,
+                              const DecodeOptions& options) {
+  // libvips keeps the last rows that it has read, and those of a PNG take up to twice their size.
+  constexpr int kCachedRows = 1280;
+  RETURN_IF_ERROR(CheckSize(image->Xsize, image->Ysize));
+  const cv::Size size(image->Xsize, image->Ysize);
+  const int64_t area = PixelsIn(size);
+  const auto pixel_bytes = static_cast<int64_t>(VIPS_IMAGE_SIZEOF_PEL(image));
+  int64_t held = pixel_bytes * size.width * std::min(kCachedRows, size.height);
+  if (format == ImageFormat::kTiff) {
+    // libtiff copies a strip before it decodes it, and that may be the whole file.
+    held += TiffPixelsHeld(bytes, *image) * pixel_bytes + std::ssize(bytes);
+  } else if (format == ImageFormat::kGif) {
+    held += area * 10;  // Mostly the canvas, and its copy for a frame that is to be undone.
+  } else if (format == ImageFormat::kJpegXl) {
+    held += area * (pixel_bytes + 4L * image->Bands);
+  } else if (IsInterlacedPng(format, bytes)) {
+    held = area * pixel_bytes * 2;
+  } else {
+    held *= 2;
+  }
+  return Announce({.pixels = area, .work = area, .bytes = held}, size, pixel_bytes, options);
+}
+
 absl::StatusOr<cv::Mat> ReadRows(ImageFormat format, VipsImage* image,
                                  const DecodeOptions& options) {
   const int depth = DepthOf(*image);
@@ -113,11 +175,11 @@ absl::StatusOr<cv::Mat> ReadRows(ImageFormat format, VipsImage* image,
 }
 
 // libvips refuses a GIF that is cut anywhere, even frames after the one we read. Told to go on, it
-// leaves the rows that it lacks transparent. Null if not even that works.
-absl::StatusOr<Image> OpenCutGif(std::string_view bytes) {
-  Image image = Open(ImageFormat::kGif, bytes, VIPS_FAIL_ON_NONE);
-  if (image == nullptr || vips_image_get_n_pages(image.get()) > 1) return image;
-  RETURN_IF_ERROR(CheckSize(image->Xsize, image->Ysize));
+// leaves the rows that it lacks transparent.
+absl::Status CheckCutGif(std::string_view bytes) {
+  const Image image = Open(ImageFormat::kGif, bytes, VIPS_FAIL_ON_NONE);
+  if (image == nullptr) return Unreadable(ImageFormat::kGif);
+  if (vips_image_get_n_pages(image.get()) > 1) return absl::OkStatus();
   const std::unique_ptr<VipsRegion, Unref> region(vips_region_new(image.get()));
   int rows = 0;
   for (VipsRect area{0, 0, image->Xsize, 1}; area.top < image->Ysize; ++area.top) {
@@ -126,8 +188,7 @@ absl::StatusOr<Image> OpenCutGif(std::string_view bytes) {
                       VIPS_REGION_ADDR(region.get(), 0, area.top));
     if (cv::hasNonZero(row)) ++rows;
   }
-  RETURN_IF_ERROR(CheckRows(ImageFormat::kGif, rows, image->Ysize));
-  return Open(ImageFormat::kGif, bytes, VIPS_FAIL_ON_NONE);
+  return CheckRows(ImageFormat::kGif, rows, image->Ysize);
 }
 
 }  // namespace
@@ -136,11 +197,11 @@ absl::StatusOr<Raster> ReadWithVips(ImageFormat format, std::string_view bytes,
                                     const DecodeOptions& options) {
   StartVips();
   Image image = Open(format, bytes, VIPS_FAIL_ON_TRUNCATED);
-  if (image == nullptr && format == ImageFormat::kGif) {
-    ASSIGN_OR_RETURN(image, OpenCutGif(bytes));
-  }
+  const bool is_cut_gif = image == nullptr && format == ImageFormat::kGif;
+  if (is_cut_gif) image = Open(format, bytes, VIPS_FAIL_ON_NONE);
   if (image == nullptr) return Unreadable(format);
-  RETURN_IF_ERROR(CheckSize(image->Xsize, image->Ysize));
+  RETURN_IF_ERROR(CheckAndAnnounce(format, bytes, image.get(), options));
+  if (is_cut_gif) RETURN_IF_ERROR(CheckCutGif(bytes));
 
   Raster raster;
   raster.full_size = {image->Xsize, image->Ysize};

@@ -30,6 +30,18 @@ cv::Rect PlaceOf(const WebPIterator& frame, cv::Size full, cv::Size shrunk) {
   return cv::Rect(start, size) & cv::Rect({}, shrunk);
 }
 
+// Lossy colours are decoded a few rows at a time. Lossless ones are held whole, and so is alpha,
+// beside its own lossless coding.
+int64_t FrameBytes(const WebPIterator& frame) {
+  constexpr int kLossy = 1;
+  constexpr int kRows = 128;
+  WebPBitstreamFeatures features{};
+  WebPGetFeatures(frame.fragment.bytes, frame.fragment.size, &features);
+  const int lossy_bytes = frame.has_alpha != 0 ? 5 : 0;
+  const int pixel_bytes = features.format == kLossy ? lossy_bytes : 4;
+  return PixelsIn({frame.width, frame.height}) * pixel_bytes * 9 / 8 + int64_t{frame.width} * kRows;
+}
+
 // Decodes `frame` to the size of `rgba`, and into it.
 absl::Status ReadFrame(const WebPIterator& frame, const DecodeOptions& options,
                        const cv::Mat& rgba) {
@@ -74,6 +86,10 @@ absl::StatusOr<Raster> ReadWebp(std::string_view bytes, const DecodeOptions& opt
     return Unreadable(ImageFormat::kWebp);
   }
   const absl::Cleanup release = [&] { WebPDemuxReleaseIterator(&frame); };
+
+  const int64_t area = PixelsIn(size);
+  const int64_t held = FrameBytes(frame);
+  RETURN_IF_ERROR(Announce({.pixels = area, .work = area, .bytes = held}, size, 4, options));
 
   const cv::Mat canvas(ShrunkSize(size, options.min_side), CV_8UC4, cv::Scalar());
   RETURN_IF_ERROR(ReadFrame(frame, options, canvas(PlaceOf(frame, size, canvas.size()))));

@@ -1,8 +1,10 @@
 #include "services/features/image/decode.h"
 
+#include <malloc.h>
 #include <zlib.h>
 
 #include <cmath>
+#include <fstream>
 #include <map>
 #include <random>
 #include <thread>
@@ -234,6 +236,59 @@ TEST(DecodeImage, ReadsAProgressiveJpegCutAnywhereAfterItsFirstScan) {
   EXPECT_THAT(DecodeImage(bytes.substr(0, first_scan + 30)), IsInvalid("truncated"));
   for (size_t size = bytes.find("\xFF\xC4", first_scan); size < bytes.size(); ++size) {
     ASSERT_LT(ErrorOf(bytes.substr(0, size), pixels), 10) << size;
+  }
+}
+
+TEST(DecodeImage, ReadsAHugeProgressiveJpegFromItsBlockMeans) {
+  cv::Mat pixels;
+  cv::resize(Noise({50, 130}).reshape(1), pixels, {4301, 3803});
+  cv::cvtColor(pixels, pixels, cv::COLOR_GRAY2RGB);
+  pixels = (pixels + Gradient(pixels.size())) / 2;
+  // Without subsampling, libjpeg's own 1/8 scale uses the means alone too.
+  ASSERT_OK_AND_ASSIGN(const Picture plain,
+                       DecodeImage(Encode(pixels, ".jpg[subsample-mode=off]")));
+  for (const char* kind : {".jpg[interlace,subsample-mode=off]",
+                           ".jpg[interlace,subsample-mode=off,restart-interval=7]"}) {
+    const std::string bytes = Encode(pixels, kind);
+    ASSERT_OK_AND_ASSIGN(const Picture picture, DecodeImage(bytes));
+    EXPECT_EQ(Difference(picture.pixels, plain.pixels), 0) << kind;
+    EXPECT_LT(EstimateDecoding(bytes, 224).value().bytes, pixels.total() / 2);
+  }
+  const std::string bytes = Encode(pixels, ".jpg[interlace]");
+  EXPECT_LT(Difference(DecodeImage(bytes).value().pixels, plain.pixels), 2);
+  EXPECT_LT(Difference(DecodeImage(Cut(bytes, 60)).value().pixels, plain.pixels), 2);
+  EXPECT_THAT(DecodeImage(Cut(bytes, 2)), IsInvalid("truncated"));
+}
+
+int64_t StatusBytes(const std::string& field) {
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != field) {
+  }
+  int64_t kib = 0;
+  status >> kib;
+  return kib << 10;
+}
+
+TEST(EstimateDecoding, CoversThePeakThatTheKernelSees) {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  GTEST_SKIP() << "a sanitizer has memory of its own";
+#endif
+  mallopt(M_MMAP_THRESHOLD, 128 << 10);
+  const cv::Mat pixels = Gradient({1600, 1200});
+  std::map<std::string, std::string> files = {{".dng", Dng(pixels)}};
+  for (const std::string kind : kAllKinds) files[kind] = Encode(pixels, kind);
+  for (const auto& [kind, bytes] : files) {
+    ASSERT_OK(DecodeImage(bytes));  // Loads the codec.
+    ASSERT_OK_AND_ASSIGN(const DecodeCost cost, EstimateDecoding(bytes, 224));
+    EXPECT_EQ(cost.pixels, pixels.total()) << kind;
+    malloc_trim(0);
+    std::ofstream("/proc/self/clear_refs") << "5";  // Resets the peak.
+    const int64_t before = StatusBytes("VmRSS:");
+    ASSERT_OK(DecodeImage(bytes));
+    const int64_t peak = StatusBytes("VmHWM:") - before;
+    EXPECT_GE(cost.bytes, peak) << kind;
+    EXPECT_LE(cost.bytes, 2 * peak + std::ssize(bytes) + (12 << 20)) << kind;
   }
 }
 

@@ -93,13 +93,14 @@ tests:
           - exp_labels: {severity: warning, release: a}
             exp_annotations: {summary: One Annotate call in twenty takes over 3.0 s.}
 
-  - name: sustained refusals, but not for callers' deadlines
+  - name: sustained refusals, but not for callers' deadlines or oversized images
     interval: 1m
     input_series:
       - {series: 'tagbank_refused_total{release="a", reason="queue"}', values: 0+120x30}
       - {series: 'tagbank_call_seconds_count{release="a", method="Extract"}', values: 0+900x30}
-      - {series: 'tagbank_refused_total{release="hasty", reason="deadline"}', values: 0+120x30}
-      - {series: 'tagbank_call_seconds_count{release="hasty", method="Extract"}', values: 0+900x30}
+      - {series: 'tagbank_refused_total{release="callers", reason="deadline"}', values: 0+120x30}
+      - {series: 'tagbank_refused_total{release="callers", reason="size"}', values: 0+120x30}
+      - {series: 'tagbank_call_seconds_count{release="callers", method="Extract"}', values: 0+900x30}
       - {series: 'tagbank_refused_total{release="rare", reason="queue"}', values: 0+9x30}
       - {series: 'tagbank_call_seconds_count{release="rare", method="Extract"}', values: 0+900x30}
       - {series: 'tagbank_refused_total{release="few", reason="memory"}', values: 0+1x30}

@@ -20,14 +20,13 @@ groups:
       # Callers' mistakes count on neither side, so they can neither raise nor hide this.
       - alert: TagbankCallsFailing
         expr: |
-          sum by (namespace, release) (rate(tagbank_calls_total{
-            method=~"Annotate|BatchAnnotate.*", code=~"UNAVAILABLE|INTERNAL|UNKNOWN|DATA_LOSS"}[5m]))
-          / sum by (namespace, release) (rate(tagbank_calls_total{
-            method=~"Annotate|BatchAnnotate.*", code=~"OK|UNAVAILABLE|INTERNAL|UNKNOWN|DATA_LOSS"}[5m]))
-          > 0.05
+          sum by (namespace, release) (rate(tagbank_calls_total{method=~"Annotate|BatchAnnotate.*",
+            code=~"UNAVAILABLE|INTERNAL|UNKNOWN|FAILED_PRECONDITION"}[5m]))
+          / sum by (namespace, release) (rate(tagbank_calls_total{method=~"Annotate|BatchAnnotate.*",
+            code=~"OK|UNAVAILABLE|INTERNAL|UNKNOWN|FAILED_PRECONDITION"}[5m])) > 0.05
           and sum by (namespace, release) (increase(tagbank_calls_total{
-            method=~"Annotate|BatchAnnotate.*", code=~"UNAVAILABLE|INTERNAL|UNKNOWN|DATA_LOSS"}[5m]))
-          >= 5
+            method=~"Annotate|BatchAnnotate.*",
+            code=~"UNAVAILABLE|INTERNAL|UNKNOWN|FAILED_PRECONDITION"}[5m])) >= 5
         for: 10m
         labels: {severity: critical}
         annotations:
@@ -57,14 +56,14 @@ groups:
         annotations:
           summary: One Annotate call in twenty takes over {{ $value | printf "%.1f" }} s.
 
-      # The caller chooses its deadline, so refusals for that reason are left out.
+      # Callers choose their deadlines and their images' sizes, so those refusals are left out.
       - alert: TagbankOverloaded
         expr: |
-          sum by (namespace, release) (rate(tagbank_refused_total{reason!="deadline"}[5m]))
-          > 0.05 * (
-            sum by (namespace, release) (rate(tagbank_call_seconds_count{method="Extract"}[5m])))
-          and sum by (namespace, release) (increase(tagbank_refused_total{reason!="deadline"}[5m]))
-          >= 10
+          sum by (namespace, release) (rate(tagbank_refused_total{reason=~"calls|memory|queue"}[5m]))
+          > 0.05 * sum by (namespace, release) (
+            rate(tagbank_call_seconds_count{method="Extract"}[5m]))
+          and sum by (namespace, release) (
+            increase(tagbank_refused_total{reason=~"calls|memory|queue"}[5m])) >= 10
         for: 15m
         labels: {severity: warning}
         annotations:

@@ -26,6 +26,13 @@ constexpr int kPingEveryMs = 15'000;
 constexpr int kPingTimeoutMs = 10'000;
 constexpr unsigned kRereadTlsSeconds = 2;
 
+// For calls to a gateway. A gateway's own hops are retried by its Hop. CANCELLED is what gRPC
+// answers in place of UNAVAILABLE when a call crosses the server's notice of its shutdown.
+constexpr const char* kRetries = R"({"methodConfig": [{
+  "name": [{"service": "tagbank.v1.Annotator"}],
+  "retryPolicy": {"retryableStatusCodes": ["UNAVAILABLE", "CANCELLED"], "maxAttempts": 4,
+                  "initialBackoff": "0.05s", "backoffMultiplier": 4, "maxBackoff": "1s"}}]})";
+
 grpc::ChannelArguments ChannelSettings() {
   grpc::ChannelArguments settings;
   settings.SetMaxReceiveMessageSize(kMaxMessageBytes);
@@ -99,6 +106,8 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> Connect(const std::string& target
   grpc::ChannelArguments settings = ChannelSettings();
   // No health checks: a failed one would not make gRPC look for the replicas that replace it.
   settings.SetLoadBalancingPolicyName("round_robin");
+  settings.SetServiceConfigJSON(kRetries);
+  settings.SetInt(GRPC_ARG_PER_RPC_RETRY_BUFFER_SIZE, kMaxMessageBytes);
   settings.SetInt(GRPC_ARG_DNS_MIN_TIME_BETWEEN_RESOLUTIONS_MS, 500);
   // gRPC would otherwise back off for up to two minutes from a backend that has come back.
   settings.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);

@@ -2,11 +2,12 @@
 
 import contextlib
 import dataclasses
+import http.client
 import re
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from tests.support.paths import BINARY, ROOT
@@ -25,9 +26,35 @@ class Server:
         """What the server has printed so far."""
         return self.log_file.read_text(errors="replace")
 
+    @property
+    def admin(self) -> str:
+        """HOST:PORT of the admin port, for a server that has one."""
+        [address] = re.findall(r"admin port is (\S+:\d+)", self.log())
+        return str(address)
+
+    def get(self, path: str) -> tuple[int, str]:
+        """The status and text that the admin port answers."""
+        with contextlib.closing(http.client.HTTPConnection(self.admin, timeout=30)) as connection:
+            connection.request("GET", path)
+            response = connection.getresponse()
+            return response.status, response.read().decode()
+
+    def metrics(self) -> dict[str, float]:
+        """Each series as it is written, such as `tagbank_refused_total{reason="calls"}`."""
+        lines = [line for line in self.get("/metrics")[1].splitlines() if line[0] != "#"]
+        return {series: float(value) for series, _, value in (x.rpartition(" ") for x in lines)}
+
     def peak_rss_bytes(self) -> int:
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return int(status.split("VmHWM:")[1].split()[0]) * 1024
+
+
+def wait_until(condition: Callable[[], object], seconds: float = 60) -> None:
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"{condition} did not come true")
+        time.sleep(0.02)
 
 
 def _await_address(process: subprocess.Popen[bytes], log_file: Path) -> str:

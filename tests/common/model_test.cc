@@ -3,11 +3,13 @@
 #include <limits>
 #include <numeric>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "common/label_index.h"
 #include "common/model_folder.h"
 #include "common/model_store.h"
 #include "common/safetensors.h"
+#include "common/serving/metrics.h"
 #include "tests/support/models.h"
 #include "tests/support/testing.h"
 
@@ -251,47 +253,166 @@ v1::ModelRef Ref(std::string_view name, std::string_view digest = "") {
   return ref;
 }
 
-using Store = ModelFolder;
+class Store : public ModelFolder {
+ protected:
+  std::string Publish(unsigned seed) {
+    CHECK_OK(SaveModel(RandomModel(seed), folder_));
+    return Digest();
+  }
 
-TEST_F(Store, KeepsThePreviousVersionThroughARollout) {
-  ModelStore store({root_.path(), {}});
-  ASSERT_OK_AND_ASSIGN(const auto first, store.Get(Ref("")));
-  ASSERT_OK(SaveModel(RandomModel(2), folder_));
-  EXPECT_EQ(store.Get(Ref("default")).value(), first);
+  std::string InUse() { return store_.Get(Ref("")).value()->digest; }
 
-  ASSERT_OK_AND_ASSIGN(const auto second, store.Get(Ref("", Digest())));
-  EXPECT_EQ(second->bias, RandomModel(2).bias);
-  EXPECT_EQ(store.Get(Ref("", first->digest)).value(), first);
-  EXPECT_EQ(store.Get(Ref("")).value(), second);
+  static bool ShowsBroken() {
+    return absl::StrContains(MetricsText(), R"(tagbank_model_broken{model="default"} 1)");
+  }
 
-  ASSERT_OK(SaveModel(RandomModel(3), folder_));
-  ASSERT_OK(store.Get(Ref("", Digest())));
-  EXPECT_THAT(store.Get(Ref("", first->digest)),
-              FailsWith(absl::StatusCode::kFailedPrecondition, "same model folders"));
+  // Each sound reading of a folder is checked.
+  int readings_ = 0;
+  std::function<absl::Status()> on_reading_ = [] { return absl::OkStatus(); };
+  ModelStore store_{{root_.path(), {}}, [this](const auto& /*model*/) {
+                      ++readings_;
+                      return on_reading_();
+                    }};
+};
+
+ModelStore::Trial Giving(const absl::Status& verdict) {
+  return [verdict](const auto& /*name*/, const auto& /*version*/) { return verdict; };
+}
+
+TEST_F(Store, ServesANewVersionByDigestBeforeItIsInUse) {
+  const std::string first = InUse();
+  const std::string second = Publish(2);
+  EXPECT_EQ(store_.Get(Ref("", second)).value()->bias, RandomModel(2).bias);
+  EXPECT_EQ(InUse(), first);
+  store_.Refresh();
+  EXPECT_EQ(InUse(), second);
+  EXPECT_EQ(store_.Get(Ref("", first)).value()->bias, RandomModel(1).bias);
+  Publish(1);
+  store_.Refresh();
+  EXPECT_EQ(InUse(), first);
+}
+
+TEST_F(Store, KeepsAFewVersionsAndFirstThoseThatAreCalled) {
+  const std::string called = InUse();
+  const std::string idle = Publish(2);
+  for (unsigned seed = 3; seed < 10; ++seed) {
+    store_.Refresh();
+    ASSERT_OK(store_.Get(Ref("", called)));
+    Publish(seed);
+  }
+  EXPECT_THAT(store_.Get(Ref("", idle)),
+              FailsWith(absl::StatusCode::kAborted, "same model folders"));
+}
+
+TEST_F(Store, UnknownDigestsDoNotHaveTheFolderReadAgain) {
+  for (int i = 0; i < 10; ++i) {
+    EXPECT_THAT(store_.Get(Ref("", absl::StrCat(i))),
+                FailsWith(absl::StatusCode::kAborted, "no version"));
+  }
+  EXPECT_EQ(readings_, 1);
+}
+
+TEST_F(Store, ReadsAgainAFolderThatWasSwappedMeanwhile) {
+  on_reading_ = [&] {
+    if (readings_ == 1) Publish(2);
+    return absl::OkStatus();
+  };
+  EXPECT_EQ(store_.Get(Ref("")).value()->bias, RandomModel(2).bias);
 }
 
 TEST_F(Store, ADamagedUpdateLeavesTheLoadedVersionInUse) {
-  ModelStore store({root_.path(), {}});
-  ASSERT_OK_AND_ASSIGN(const auto first, store.Get(Ref("")));
+  const std::string first = InUse();
   ASSERT_OK(WriteFile(folder_ / "weights.safetensors", ""));
-  EXPECT_THAT(store.Get(Ref("", "beef")),
-              FailsWith(absl::StatusCode::kFailedPrecondition, "weights.safetensors"));
-  EXPECT_EQ(store.Get(Ref("")).value(), first);
+  EXPECT_THAT(store_.Get(Ref("", "beef")),
+              FailsWith(absl::StatusCode::kAborted, "weights.safetensors"));
+  fs::remove(folder_ / "weights.safetensors");
+  for (int look = 0; look < 5; ++look) store_.Refresh();
+  EXPECT_EQ(InUse(), first);
+  EXPECT_TRUE(ShowsBroken());
+}
+
+TEST_F(Store, VersionsThatFailTheCheckPushNoOtherOut) {
+  const std::string first = InUse();
+  on_reading_ = [] { return Invalid("unfit"); };
+  for (unsigned seed = 2; seed < 10; ++seed) {
+    EXPECT_THAT(store_.Get(Ref("", Publish(seed))), FailsWith(absl::StatusCode::kAborted, "unfit"));
+    store_.Refresh();
+  }
+  EXPECT_EQ(InUse(), first);
+  EXPECT_TRUE(ShowsBroken());
+}
+
+TEST_F(Store, ANewVersionIsSeenTwiceAndTriedBeforeItIsUsed) {
+  const auto passing = Giving(absl::OkStatus());
+  store_.Refresh(Giving(absl::FailedPreconditionError("no trial at start-up")));
+  const std::string first = InUse();
+  Publish(2);
+  for (int look = 0; look < 3; ++look) store_.Refresh(Giving(absl::UnavailableError("not yet")));
+  EXPECT_FALSE(ShowsBroken());
+  Publish(3);
+  for (int look = 0; look < 3; ++look) store_.Refresh(Giving(absl::FailedPreconditionError("no")));
+  EXPECT_TRUE(ShowsBroken());
+  EXPECT_THAT(store_.Alternatives("default", *store_.Get(Ref("")).value()), ::testing::SizeIs(1));
+
+  const std::string last = Publish(4);
+  store_.Refresh(passing);
+  EXPECT_EQ(InUse(), first);
+  store_.Refresh(passing);
+  EXPECT_EQ(InUse(), last);
+  EXPECT_FALSE(ShowsBroken());
+}
+
+TEST_F(Store, ARemovedModelGoesButOutlastsAShortAbsence) {
+  store_.Refresh();
+  const std::string first = InUse();
+  for (int time = 0; time < 4; ++time) {
+    Publish(1);
+    store_.Refresh();
+    fs::remove_all(folder_);
+    store_.Refresh();
+    EXPECT_EQ(InUse(), first);
+  }
+  store_.Refresh();
+  store_.Refresh();
+  EXPECT_THAT(store_.Get(Ref("")), FailsWith(absl::StatusCode::kNotFound, "there are none"));
+  EXPECT_FALSE(absl::StrContains(MetricsText(), "default"));
+  ASSERT_OK(store_.Get(Ref("", first)));  // For a gateway that lags.
+  Publish(1);
+  EXPECT_EQ(InUse(), first);
 }
 
 TEST_F(Store, ServesNamesAndNeverPaths) {
-  for (const char* name : {"served/pets", "served/.hidden"}) {
+  for (const char* name : {"served/pets", "served/.hidden", "served/\xff"}) {
     ASSERT_OK(SaveModel(RandomModel(2), root_ / name));
   }
+  ASSERT_OK(MakeFolder(root_ / "served/lost+found"));
   ModelStore store({root_ / "served", {{"extra", folder_}, {"pets", folder_}}});
-  EXPECT_THAT(store.Names(), ElementsAre("extra", "pets"));
+  EXPECT_THAT(store.InUse(), ElementsAre(::testing::Key("extra"), ::testing::Key("pets")));
   EXPECT_EQ(store.Get(Ref("extra")).value()->bias, RandomModel().bias);
   EXPECT_EQ(store.Get(Ref("pets")).value()->bias, RandomModel(2).bias);
   for (const std::string& name :
-       {folder_.string(), std::string("../default"), std::string(".hidden"), std::string("")}) {
+       {folder_.string(), std::string("../default"), std::string(".hidden"), std::string(""),
+        std::string(9999, 'x')}) {
     EXPECT_THAT(store.Get(Ref(name)),
                 FailsWith(absl::StatusCode::kNotFound, "there are: extra, pets"));
   }
+}
+
+TEST(PerModel, KeepsWhatItMadeForAsLongAsEachVersionLives) {
+  struct Derived {
+    static absl::StatusOr<Derived> For(const std::shared_ptr<const Model>& /*model*/) {
+      return Derived();
+    }
+  };
+  PerModel<Derived> derived;
+  std::vector<std::shared_ptr<const Model>> models;
+  std::vector<std::weak_ptr<const Derived>> made;
+  for (int i = 0; i < 100; ++i) {
+    made.emplace_back(derived.Get(models.emplace_back(std::make_shared<Model>())).value());
+  }
+  models.pop_back();
+  EXPECT_EQ(derived.Get(models.front()).value(), made.front().lock());
+  EXPECT_TRUE(made.back().expired());
 }
 
 }  // namespace

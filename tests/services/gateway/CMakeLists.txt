@@ -1,1 +1,1 @@
-tagbank_test(explain_test SOURCES explain_test.cc DEPS explainer gateway_service)
+tagbank_test(gateway_test SOURCES answer_metrics_test.cc explain_test.cc DEPS explainer gateway_service)

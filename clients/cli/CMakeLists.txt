@@ -14,8 +14,8 @@ tagbank_library(server
 
 tagbank_library(commands
   SOURCES annotate.cc client.cc detector_sources.cc evaluate.cc extract.cc home.cc inspect.cc
-          inspect_page.cc inspect_text.cc inspect_weights.cc pull.cc serve.cc suggest.cc train.cc
-          train_detectors.cc workshop.cc
+          inspect_page.cc inspect_text.cc inspect_weights.cc publish.cc pull.cc serve.cc suggest.cc
+          train.cc train_detectors.cc workshop.cc
   DEPS annotation_json cli_output dataset evaluation extend html hub picture_walk server trainer
        box_detectors codebook region_detectors)
 

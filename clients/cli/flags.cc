@@ -13,6 +13,7 @@
 #include "clients/cli/evaluate.h"
 #include "clients/cli/extract.h"
 #include "clients/cli/inspect.h"
+#include "clients/cli/publish.h"
 #include "clients/cli/pull.h"
 #include "clients/cli/serve.h"
 #include "clients/cli/suggest.h"
@@ -308,6 +309,16 @@ void SuggestFlags(CLI::App& command, SuggestOptions& options) {
   AddWorkshop(command, options.workshop);
 }
 
+void PublishFlags(CLI::App& command, PublishOptions& options) {
+  AddText(command, "DIR", "", options.source, "A model's folder")->required();
+  AddText(command, "--name", "NAME", options.name, "The name to serve it by")->required();
+  command
+      .add_option("--models", options.models,
+                  "The folder that servers read (default: models/ in the home folder)")
+      ->type_name("DIR")
+      ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
+}
+
 void ServeFlags(CLI::App& command, ServeOptions& options) {
   constexpr int kDay = 24 * 60 * 60;
   ServerOptions& server = options.server;
@@ -393,6 +404,8 @@ absl::StatusOr<Command> ParseCommandLine(int argc, const char* const* argv) {
   AddCommand(app, chosen, "inspect", "Describe a model", InspectFlags, RunInspect);
   AddCommand(app, chosen, "pull", "Fetch and verify the backbone, and make the default model",
              PullFlags, RunPull);
+  AddCommand(app, chosen, "publish", "Check a model, and swap it in for servers to load",
+             PublishFlags, RunPublish);
   AddCommand(app, chosen, "serve", "Run the gRPC services", ServeFlags, RunServe);
   try {
     app.parse(Arguments(argc, argv));

@@ -1,0 +1,59 @@
+#include "clients/cli/publish.h"
+
+#include <memory>
+
+#include "absl/strings/match.h"
+#include "clients/cli/home.h"
+#include "clients/cli/terminal.h"
+#include "common/model_folder.h"
+#include "common/status.h"
+#include "services/features/extractor.h"
+#include "services/reasoner/model_reasoner.h"
+
+namespace tagbank {
+namespace {
+
+// A model that every role of this tagbank can use.
+absl::StatusOr<std::shared_ptr<const Model>> LoadServable(const fs::path& folder) {
+  ASSIGN_OR_RETURN(Model loaded, LoadModel(folder));
+  auto model = std::make_shared<const Model>(std::move(loaded));
+  RETURN_IF_ERROR(CheckRules(*model));
+  RETURN_IF_ERROR(Extractor::For(model).status());
+  return model;
+}
+
+}  // namespace
+
+absl::Status RunPublish(const PublishOptions& options) {
+  if (options.name.starts_with('.') || absl::StrContains(options.name, '/')) {
+    return Invalid("\"", options.name, "\" cannot be a model's name, which has no \"/\" and does ",
+                   "not start with \".\"");
+  }
+  const fs::path root = options.models.empty() ? ModelsFolder() : fs::path(options.models);
+  if (IsModelFolder(root)) {
+    return Invalid("--models takes a folder of model folders, and ", root.string(),
+                   " is a model itself");
+  }
+  const fs::path target = root / options.name;
+  std::error_code ignored;
+  if (fs::is_symlink(target, ignored)) {
+    return Invalid(target.string(), " is a link, and the version that it leads to would be lost");
+  }
+  ASSIGN_OR_RETURN(const auto model, InContext(options.source, LoadServable(options.source)));
+
+  // A deployment publishes at each upgrade, and on NFS a swap hides the folder for a moment.
+  const absl::StatusOr<Model> before = LoadModel(target);
+  if (before.ok() && before->digest == model->digest) {
+    Tell(absl::StrCat(target.string(), " is this version already"));
+    return absl::OkStatus();
+  }
+  std::string training;
+  if (const fs::path file = fs::path(options.source) / kTrainingFile; fs::exists(file, ignored)) {
+    ASSIGN_OR_RETURN(training, ReadFile(file));
+  }
+  RETURN_IF_ERROR(SaveModel(*model, target, training));
+  Tell(absl::StrCat("published ", options.source, " as ", target.string()));
+  return absl::OkStatus();
+}
+
+}  // namespace tagbank

@@ -25,7 +25,7 @@ spec:
   {{- end }}
   {{- /*
   Callers learn of a pod once DNS has it and they next reconnect, which gRPC delays by up to a
-  tenth; it looks a name up at most every 30 seconds. The pod that is replaced stays until then.
+  tenth, and by default it looks a name up at most every 30 seconds. The old pod stays until then.
   */}}
   {{- $known := add $.Values.cluster.dnsCacheSeconds (max 30 (div (mul $.Values.maxConnectionAgeSeconds 11) 10)) }}
   minReadySeconds: {{ $known }}

@@ -7,9 +7,8 @@
 namespace tagbank {
 
 std::string ValidUtf8(std::string_view text) {
-  if (text.empty()) return "";
   const std::unique_ptr<char, decltype(&g_free)> valid(
-      g_utf8_make_valid(text.data(), std::ssize(text)), &g_free);
+      g_utf8_make_valid(std::string(text).c_str(), std::ssize(text)), &g_free);
   return valid.get();
 }
 

@@ -4,21 +4,18 @@
 
 #include "absl/strings/match.h"
 #include "clients/cli/home.h"
+#include "clients/cli/server.h"
 #include "clients/cli/terminal.h"
 #include "common/model_folder.h"
 #include "common/status.h"
-#include "services/features/extractor.h"
-#include "services/reasoner/model_reasoner.h"
 
 namespace tagbank {
 namespace {
 
-// A model that every role of this tagbank can use.
 absl::StatusOr<std::shared_ptr<const Model>> LoadServable(const fs::path& folder) {
   ASSIGN_OR_RETURN(Model loaded, LoadModel(folder));
   auto model = std::make_shared<const Model>(std::move(loaded));
-  RETURN_IF_ERROR(CheckRules(*model));
-  RETURN_IF_ERROR(Extractor::For(model).status());
+  RETURN_IF_ERROR(CheckServable(model));
   return model;
 }
 

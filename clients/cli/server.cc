@@ -28,11 +28,16 @@ int64_t MemoryBudget(const ServerOptions& options) {
 
 }  // namespace
 
+absl::Status CheckServable(const std::shared_ptr<const Model>& model) {
+  RETURN_IF_ERROR(CheckRules(*model));
+  return Extractor::For(model).status();
+}
+
 // In the order of their dependence, so that the ports end first.
 struct Server::Parts {
   Parts(const ServerOptions& options, const ModelLocations& locations, const ApiKeys* keys)
       : options(options),
-        models(locations),
+        models(locations, options.listen.empty() ? ModelStore::Check() : CheckServable),
         backbone(BackboneFolder(), options.precision),
         calls(Budget::OfCalls(options.max_calls)),
         memory(Budget::OfMemory(MemoryBudget(options))),

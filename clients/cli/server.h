@@ -19,6 +19,7 @@ class Channel;
 namespace tagbank {
 
 class ApiKeys;
+struct Model;
 struct ModelLocations;
 
 enum class Role : uint8_t { kAll, kGateway, kFeatures, kClassifier, kReasoner };
@@ -46,6 +47,9 @@ struct ServerOptions {
   std::string reasoner;
   RemoteSecurity backends;
 };
+
+// Fails for a model that can be read, but that some role could not use.
+absl::Status CheckServable(const std::shared_ptr<const Model>& model);
 
 class Server {
  public:

@@ -13,7 +13,7 @@
 namespace tagbank {
 namespace {
 
-const std::time_t kStartTime = std::time(nullptr);
+const std::time_t start_time = std::time(nullptr);
 
 prometheus::Registry& Registry() {
   static absl::NoDestructor<prometheus::Registry> registry;
@@ -29,7 +29,7 @@ void MeasureProcess() {
       .Set(resident_pages * getpagesize());
   Gauges("process_start_time_seconds", "When the process started, in Unix time.")
       .Add({})
-      .Set(static_cast<double>(kStartTime));
+      .Set(static_cast<double>(start_time));
 
   static absl::NoDestructor<absl::Mutex> mutex;
   const absl::MutexLock lock(*mutex);

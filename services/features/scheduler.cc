@@ -110,7 +110,7 @@ absl::Status Scheduler::CheckMemory(const Job& job) const {
   const bool is_large = &job.lane == &large_;
   const int64_t alone = job.demand.bytes + job.demand.call_bytes;
   if (is_large && alone > memory_.limit() - small_reserve_) {
-    return Refuse(Refusal::kMemory,
+    return Refuse(Refusal::kSize,
                   absl::StrCat("the image needs ", MiB(alone), " MiB of memory, which takes a ",
                                "--memory-budget of ", MiB(alone + alone / 7 + 1),
                                " MiB, and it is ", MiB(memory_.limit())));

@@ -51,14 +51,15 @@ bool IsRawTiff(std::string_view bytes) {
   constexpr int kDngVersion = 50706;
   constexpr int kColourFilterArray = 32803;
   // The tags come first, so that a damaged RAW file fails as one and is not read as its preview.
-  auto tags = FirstPageTags(bytes);
-  if (tags.contains(kDngVersion) || tags[kPhotometric] == kColourFilterArray) return true;
-  if (tags.contains(kMake) && tags.contains(kSubPages) && tags[kSubfileType] == 1) return true;
-  if (!tags.contains(kMake)) return false;
+  const TiffTags tags(bytes);
+  if (tags.Count(kDngVersion) > 0 || tags.Value(kPhotometric) == kColourFilterArray) return true;
+  if (tags.Count(kMake) > 0 && tags.Count(kSubPages) > 0 && tags.Value(kSubfileType) == 1)
+    return true;
+  if (tags.Count(kMake) == 0) return false;
   // LibRaw also opens a developed TIFF that names a camera, and takes its first page for the data.
   const auto file = NewReader();
   return file->open_buffer(bytes.data(), bytes.size()) == LIBRAW_SUCCESS &&
-         file->imgdata.sizes.raw_width != tags[kWidth];
+         file->imgdata.sizes.raw_width != tags.Value(kWidth);
 }
 
 absl::StatusOr<Raster> ReadRaw(std::string_view bytes, const DecodeOptions& options) {

@@ -17,6 +17,10 @@ namespace tagbank {
 namespace {
 
 constexpr int kStripRows = 16;
+constexpr int kTileWidth = 322;  // A TIFF tag.
+
+// libvips keeps the last rows that it has read. If it read them singly, they take twice their size.
+constexpr int kCachedRows = 1280;
 
 struct Unref {
   void operator()(void* object) const { g_object_unref(object); }
@@ -105,32 +109,49 @@ int64_t TiffPixelsHeld(std::string_view bytes, const VipsImage& image) {
   constexpr int kPhotometric = 262;
   constexpr int kRowsPerStrip = 278;
   constexpr int kPlanes = 284;
-  constexpr int kTileWidth = 322;
   constexpr int kTileHeight = 323;
   constexpr int kYCbCr = 6;
   constexpr int kLongestWholeStrip = 128;
   // None, three kinds of fax, LZW, two codes for Deflate, and PackBits.
   constexpr auto kReadByRow = std::to_array<uint64_t>({1, 2, 3, 4, 5, 8, 32946, 32773});
-  auto tags = FirstPageTags(bytes);
+  const TiffTags tags(bytes);
   const auto side = [&](int tag, int64_t most) {
-    return static_cast<int64_t>(std::min<uint64_t>(tags[tag], most));
+    return static_cast<int64_t>(std::min<uint64_t>(tags.Value(tag), most));
   };
-  if (tags.contains(kTileWidth)) {
+  if (tags.Count(kTileWidth) > 0) {
     constexpr int kLongestTile = 1 << 20;
     const int64_t width = side(kTileWidth, kLongestTile);
     const int64_t height = side(kTileHeight, kLongestTile);
     return (image.Xsize + 2 * width) * height * (height < image.Ysize ? 2 : 1);
   }
-  const int64_t rows = tags[kRowsPerStrip] > 0 ? side(kRowsPerStrip, image.Ysize) : image.Ysize;
-  const bool by_row = std::ranges::count(kReadByRow, tags[kCompression]) > 0 &&
-                      tags[kPlanes] != 2 && tags[kPhotometric] != kYCbCr;
-  return 4 * (by_row ? std::min<int64_t>(rows, kLongestWholeStrip) : rows) * image.Xsize;
+  const int64_t rows =
+      tags.Value(kRowsPerStrip) > 0 ? side(kRowsPerStrip, image.Ysize) : image.Ysize;
+  const bool by_row = std::ranges::count(kReadByRow, tags.Value(kCompression)) > 0 &&
+                      tags.Value(kPlanes) != 2 && tags.Value(kPhotometric) != kYCbCr;
+  const bool is_split = by_row && rows > kLongestWholeStrip;
+  return (is_split ? std::min(kCachedRows, image.Ysize) : 4 * rows) * image.Xsize;
+}
+
+// libvips makes up the strips and tiles that a file lacks, so their bytes are counted instead.
+absl::Status CheckCutTiff(std::string_view bytes, int height) {
+  const TiffTags tags(bytes);
+  const bool is_tiled = tags.Count(kTileWidth) > 0;
+  const int offsets = is_tiled ? 324 : 273;
+  const int lengths = is_tiled ? 325 : 279;
+  const uint64_t parts = tags.Count(offsets);
+  double present = 0;
+  for (uint64_t i = 0; i < parts; ++i) {
+    const uint64_t room = bytes.size() - std::min<uint64_t>(tags.Value(offsets, i), bytes.size());
+    const uint64_t length = tags.Value(lengths, i);
+    present += room >= length ? 1 : static_cast<double>(room) / static_cast<double>(length);
+  }
+  if (parts == 0) return absl::OkStatus();
+  const double share = present / static_cast<double>(parts);
+  return CheckRows(ImageFormat::kTiff, static_cast<int64_t>(share * height), height);
 }
 
 absl::Status CheckAndAnnounce(ImageFormat format, std::string_view bytes, VipsImage* image,
                               const DecodeOptions& options) {
-  // libvips keeps the last rows that it has read, and those of a PNG take up to twice their size.
-  constexpr int kCachedRows = 1280;
   RETURN_IF_ERROR(CheckSize(image->Xsize, image->Ysize));
   const cv::Size size(image->Xsize, image->Ysize);
   const int64_t area = PixelsIn(size);
@@ -202,6 +223,7 @@ absl::StatusOr<Raster> ReadWithVips(ImageFormat format, std::string_view bytes,
   if (image == nullptr) return Unreadable(format);
   RETURN_IF_ERROR(CheckAndAnnounce(format, bytes, image.get(), options));
   if (is_cut_gif) RETURN_IF_ERROR(CheckCutGif(bytes));
+  if (format == ImageFormat::kTiff) RETURN_IF_ERROR(CheckCutTiff(bytes, image->Ysize));
 
   Raster raster;
   raster.full_size = {image->Xsize, image->Ysize};

@@ -219,6 +219,12 @@ TEST(DecodeImage, NeedsNinetyPercentOfTheRows) {
   EXPECT_THAT(DecodeImage(Cut(Dng(pixels), 50)), IsInvalid("RAW file is truncated"));
 }
 
+TEST(DecodeImage, CountsTheRowsOfATiffWhoseDirectoryComesFirst) {
+  const std::string bytes = CameraTiff(cv::Mat(300, 100, CV_16UC3, cv::Scalar::all(9000)), 2);
+  ASSERT_OK(DecodeImage(Cut(bytes, 95)));
+  EXPECT_THAT(DecodeImage(Cut(bytes, 50)), IsInvalid("of its 300 rows"));
+}
+
 TEST(DecodeImage, JudgesAJpegByItsDataAndNotItsLooks) {
   const cv::Mat grey = Rgb(128, 128, 128);
   const std::string flat = Encode(grey, ".jpg");

@@ -72,12 +72,13 @@ absl::Status Hop::Send(const Call& call, Retries retries,
     if (absl::IsCancelled(status) && !call.cancelled()) {
       status = absl::UnavailableError("the replica is shutting down");
     }
-    const bool again =
-        retries != Retries::kNone &&
-        (absl::IsAborted(status) ? ++asked < kMaxReplicasAsked
-                                 : absl::IsUnavailable(status) && pauses < kPauses.size() &&
-                                       Pause(call, kPauses[pauses++]));
-    if (!again) return ForCaller(status);
+    if (retries == Retries::kNone) return ForCaller(status);
+    if (absl::IsAborted(status)) {
+      if (++asked == kMaxReplicasAsked) return ForCaller(status);
+      continue;
+    }
+    if (!absl::IsUnavailable(status) || pauses == kPauses.size()) return ForCaller(status);
+    if (!Pause(call, kPauses[pauses++])) return ForCaller(status);
   }
 }
 

@@ -525,6 +525,25 @@ def test_which_failures_of_a_backend_are_retried(cluster):
             assert (failure(ask, stub).code(), 10 - len(codes)) == (seen, attempts)
 
 
+def test_a_version_that_only_a_backend_refuses_waits_until_it_relents(cluster):
+    codes = [Code.FAILED_PRECONDITION] * 10_000
+    cluster.roll_out("disputed", 1)
+    cluster.roll_out("disputed", 2)
+    with (
+        scripted(cluster.roles["reasoner"][0], codes) as address,
+        cluster.extra("gateway", reasoner=address) as gateway,
+    ):
+        cluster.roll_out("disputed", 1, [gateway])
+        cluster.publish("disputed", 2, [gateway])
+        wait_until(lambda: gateway.metrics("model_broken", model="disputed") == [1])
+        left = len(codes)
+        wait_until(lambda: len(codes) < left - 5)
+        assert gateway.metrics("model_info", model="disputed", digest=digest(1)[:12]) == [1]
+        codes.clear()
+        gateway.await_version("disputed", 2)
+        assert gateway.metrics("model_broken", model="disputed") == [0]
+
+
 def test_with_no_feature_replica_left_a_call_and_a_batch_are_unavailable(cluster):
     with socket.socket() as one, socket.socket() as other:  # Bound, so nobody else listens there.
         for closed in [one, other]:
@@ -547,7 +566,7 @@ class Fragile(socketserver.BaseRequestHandler):
             other = {self.request: behind, behind: self.request}
             while data := (source := select.select(other, [], [])[0][0]).recv(1 << 16):
                 if POISON in data:
-                    self.server.cuts.append(1)
+                    self.server.cuts.append(self.server.server_address)
                     return
                 other[source].sendall(data)
 
@@ -563,7 +582,8 @@ def test_an_image_cannot_end_replica_after_replica(cluster):
         gateway = stack.enter_context(cluster.extra("gateway", features=fragile))
         stub = stack.enter_context(caller(gateway, retries=True))
         assert [ask(stub) for _ in range(20)] == [1] * 20
-        codes = [failure(ask, stub, image=POISON).code() for _ in range(4)]
-        assert codes == [Code.INTERNAL] * 2 + [Code.INVALID_ARGUMENT] * 2
-        assert len(cuts) == 4
+        for code, replicas in [(Code.INTERNAL, 2)] * 2 + [(Code.INVALID_ARGUMENT, 0)] * 2:
+            cuts.clear()
+            # These replicas come back at once, so one may be cut twice.
+            assert (failure(ask, stub, image=POISON).code(), len(set(cuts))) == (code, replicas)
         assert ask(stub) == 1

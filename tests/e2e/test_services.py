@@ -186,7 +186,7 @@ def test_a_signal_lets_running_calls_finish(backends, photos, stop):
         backend.released.set()
         assert "cat" in [label.name for label in call.result(PATIENCE).labels]
         assert front.process.wait(PATIENCE) == 0
-        assert f"tagbank: gateway listening on {front.address}\n" in front.log()
+        assert f"gateway listening on {front.address}" in front.log()
 
 
 def test_a_lost_backend_ends_a_run_with_one_message(tagbank, backends, photos):

@@ -22,6 +22,12 @@ using Kind = YamlNode::Kind;
 constexpr size_t kMaxNameBytes = 200;
 constexpr size_t kMaxPrompts = 100;
 
+// The file is UTF-8, but yaml-cpp turns these escapes into single bytes that are not.
+absl::Status CheckEscapes(std::string_view text, int line) {
+  if (g_utf8_validate_len(text.data(), text.size(), nullptr) != 0) return absl::OkStatus();
+  return InvalidAt(line, R"(write a plain space in place of \_, \N or \0)");
+}
+
 // Collects labels, and then checks the rules against them.
 class VocabularyReader {
  public:
@@ -33,6 +39,7 @@ class VocabularyReader {
     RETURN_IF_ERROR(CheckKeys(settings, {"aliases", "parents", "prompts", "fitted"}));
     VocabularyLabel& label = vocabulary_.labels.emplace_back();
     ASSIGN_OR_RETURN(label.name, TextOf(name, "a label"));
+    RETURN_IF_ERROR(CheckEscapes(label.name, name.line));
     RETURN_IF_ERROR(Claim(label.name, name.line));
     for (size_t i = 0; i < settings.keys.size(); ++i) {
       RETURN_IF_ERROR(Set(settings.keys[i].text, settings.items[i], label));
@@ -76,6 +83,7 @@ class VocabularyReader {
       return InvalidAt(value.line, "\"fitted\" is true or false");
     }
     ASSIGN_OR_RETURN(std::vector<std::string> texts, TextsOf(value, "text"));
+    for (const std::string& text : texts) RETURN_IF_ERROR(CheckEscapes(text, value.line));
     if (key == "aliases") {
       for (const std::string& alias : texts) RETURN_IF_ERROR(Claim(alias, value.line));
       label.aliases = std::move(texts);

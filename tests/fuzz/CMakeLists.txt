@@ -1,4 +1,6 @@
-tagbank_test(threads_test SOURCES threads_test.cc DEPS examples opencv_imgcodecs)
+tagbank_test(feature_cache_test SOURCES feature_cache_test.cc DEPS examples opencv_imgcodecs)
+tagbank_test(findings_test SOURCES findings_test.cc DEPS classic scorer)
+tagbank_test(threads_test SOURCES threads_test.cc DEPS model serving)
 
 # No target of the normal build needs these. They are in its compile database for clang-tidy.
 add_executable(planted EXCLUDE_FROM_ALL planted.cc)

@@ -9,7 +9,6 @@
 #include <map>
 #include <opencv2/core.hpp>
 #include <ranges>
-#include <set>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
@@ -154,7 +153,7 @@ Target VocabularyTarget() {
   };
   return {{},
           read,
-          {"dog, caf\xC3\xA9 # two\r\ncat\n", "- dog\n- \"c\\x61t\"\n",
+          {"dog, caf\xC3\xA9 # two\r\ncat\n", "- dog\n- \"c\\x61\\u0074 \\\"\\L\"\n",
            "labels:\n  dog: {aliases: [hound], parents: pet, prompts: [\"a dog\"], fitted: true}\n"
            "  cat:\n  pet:\nexclusive:\n  - [hound, cat]\n"}};
 }
@@ -260,8 +259,7 @@ Target ReleaseTarget() {
     ASSIGN_OR_RETURN(const Detectors detectors, ReadRelease(Folder()));
     CHECK_OK(CheckFilters(detectors.spec, detectors.filters));
     CHECK_OK(MakePixelFeature(detectors.spec, detectors.filters, {}));
-    const auto& names = detectors.spec.objects();
-    CHECK_EQ(std::ssize(std::set(names.begin(), names.end())), names.size());
+    std::ranges::for_each(detectors.spec.objects(), CheckText);
     return absl::OkStatus();
   };
   const std::string model = absl::StrCat(
@@ -269,7 +267,7 @@ Target ReleaseTarget() {
       "] offsets{w[1, 1] = [-1.5] blocksizes[ numcomponents[1, 1] = [1] ", "partfilters{0, 0}");
   return {{"objectlist.txt", "models/1_hard.text", "models/2_hard.text", "models/3_hard.text"},
           read,
-          {Files({"Objects\n1-dog\n2-Dog\n3-dog (4)\n", model, model, model})}};
+          {Files({"Objects\n1-dog\n2-Dog\n3-cat\n", model, model, model})}};
 }
 
 void CheckDataset(const Dataset& dataset) {

@@ -1,11 +1,15 @@
 // Many threads on each shared object at once. The answers are checked in any build; under TSan, so
 // is the locking.
-#include <opencv2/imgcodecs.hpp>
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdio>
+#include <thread>
 
 #include "common/model_folder.h"
 #include "common/model_store.h"
+#include "common/serving/log.h"
 #include "common/worker_pool.h"
-#include "services/training/examples/feature_cache.h"
 #include "tests/support/models.h"
 #include "tests/support/testing.h"
 
@@ -20,37 +24,48 @@ TEST(Threads, AModelIsWholeWhileItsFolderIsReplaced) {
   ASSERT_OK(SaveModel(versions[0], root / "default"));
   ModelStore store({.root = root.path(), .named = {}});
   ASSERT_OK(store.Get({}));
-  WorkerPool(kThreads).ParallelFor(kThreads, [&](int thread) {
-    for (int round = 1; round <= 12; ++round) {
-      if (thread == 0) ASSERT_OK(SaveModel(versions[round % versions.size()], root / "default"));
-      if (thread < 2) store.Refresh();
+  std::atomic<bool> saving = true;
+  const std::jthread saver([&] {
+    for (size_t round = 1; round <= 12; ++round) {
+      const Model& version = versions[round % versions.size()];
+      EXPECT_EQ(SaveModel(version, root / "default"), absl::OkStatus());
+      store.Refresh();
+    }
+    saving = false;
+  });
+  WorkerPool(kThreads).ParallelFor(kThreads, [&](int /*thread*/) {
+    do {
+      std::this_thread::sleep_for(std::chrono::microseconds(200));
       ASSERT_OK_AND_ASSIGN(const std::shared_ptr<const Model> model, store.Get({}));
       const auto version = std::ranges::find(versions, model->bias, &Model::bias);
       ASSERT_NE(version, versions.end());
       EXPECT_EQ(model->blocks[0].center, version->blocks[0].center);
-      EXPECT_THAT(store.Names(), testing::ElementsAre("default"));
-    }
+      EXPECT_EQ(store.InUse().size(), 1);
+    } while (saving);
   });
 }
 
-TEST(Threads, TheFeatureCacheGivesEachPictureItsOwnValues) {
-  constexpr int kPictures = 3;
+TEST(Threads, EachLineOfTheLogIsWhole) {
+  constexpr int kLines = 60;
   const ScratchFolder root;
-  for (int shade = 0; shade < kPictures; ++shade) {
-    const cv::Mat picture(16, 16, CV_8UC3, cv::Scalar::all(shade));
-    ASSERT_TRUE(cv::imwrite(root / absl::StrCat(shade, ".png"), picture));
-  }
-  const FeatureCache cache(root / "cache", Precision::kFp32);
-  const PixelFeature first_pixel = [](const cv::Mat& rgb) {
-    return std::vector<float>(1000, rgb.data[0]);
-  };
-  WorkerPool(kThreads).ParallelFor(120, [&](int i) {
-    const int shade = i % kPictures;
-    ASSERT_OK_AND_ASSIGN(const CachedPicture picture, cache.Get(root / absl::StrCat(shade, ".png")));
-    ASSERT_OK_AND_ASSIGN(const std::vector<float> values,
-                         picture.subject->Values(first_pixel, absl::StrCat("key", i / 12)));
-    EXPECT_EQ(values, std::vector<float>(1000, shade));
+  const int terminal = dup(STDERR_FILENO);
+  ASSERT_NE(std::freopen((root / "log").c_str(), "w", stderr), nullptr);
+  StartLog(LogLevel::kInfo);
+  WorkerPool(kThreads).ParallelFor(kLines, [](int i) {
+    Log(LogLevel::kInfo, absl::StrCat("line ", i, " ends"));
+    if (i % 10 == 0) FlushLog();
   });
+  // FlushLog gives up after a second, which a busy machine may need.
+  std::string log;
+  for (int tries = 0; tries < 60 && std::ranges::count(log, '\n') < kLines; ++tries) {
+    FlushLog();
+    log = ReadFile(root / "log").value();
+  }
+  dup2(terminal, STDERR_FILENO);
+  close(terminal);
+  for (int i = 0; i < kLines; ++i) {
+    EXPECT_THAT(log, testing::HasSubstr(absl::StrCat("line ", i, " ends")));
+  }
 }
 
 }  // namespace

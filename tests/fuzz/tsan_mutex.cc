@@ -5,17 +5,20 @@
 #include <sanitizer/tsan_interface.h>
 
 #include "absl/synchronization/mutex.h"
+#include "absl/synchronization/notification.h"
 
 #define TAGBANK_QUOTE_INNER(text) #text
 #define TAGBANK_QUOTE(text) TAGBANK_QUOTE_INNER(text)
 
-// The library's own function, by its mangled name within the namespace.
-#define TAGBANK_ORIGINAL(name, ...)                                                           \
-  [] {                                                                                        \
-    static void* const found =                                                                \
-        dlsym(RTLD_NEXT, "_ZN4absl12" TAGBANK_QUOTE(ABSL_OPTION_INLINE_NAMESPACE_NAME) name); \
-    return reinterpret_cast<__VA_ARGS__>(found);                                              \
+// The library's own member function. `constness` ("K" or "") and `name` are as they are mangled.
+#define TAGBANK_MEMBER(constness, name, ...)                                                    \
+  [] {                                                                                          \
+    static void* const found =                                                                  \
+        dlsym(RTLD_NEXT,                                                                        \
+              "_ZN" constness "4absl12" TAGBANK_QUOTE(ABSL_OPTION_INLINE_NAMESPACE_NAME) name); \
+    return reinterpret_cast<__VA_ARGS__>(found);                                                \
   }()
+#define TAGBANK_ORIGINAL(...) TAGBANK_MEMBER("", __VA_ARGS__)
 
 namespace absl {
 ABSL_NAMESPACE_BEGIN
@@ -97,6 +100,23 @@ bool CondVar::WaitCommon(Mutex* mutex, KernelTimeout t) {
   return TAGBANK_ORIGINAL(
       "7CondVar10WaitCommonEPNS0_5MutexENS0_24synchronization_internal13KernelTimeoutE",
       bool (*)(CondVar*, Mutex*, KernelTimeout))(this, mutex, t);
+}
+
+// A notification that has already come is seen without its mutex.
+void Notification::Notify() {
+  __tsan_release(&notified_yet_);
+  TAGBANK_ORIGINAL("12Notification6NotifyEv", void (*)(Notification*))(this);
+}
+
+void Notification::WaitForNotification() const {
+  TAGBANK_MEMBER("K", "12Notification19WaitForNotificationEv", void (*)(const Notification*))(this);
+  static_cast<void>(HasBeenNotified());
+}
+
+bool Notification::WaitForNotificationWithTimeout(Duration timeout) const {
+  return TAGBANK_MEMBER("K", "12Notification30WaitForNotificationWithTimeoutENS0_8DurationE",
+                        bool (*)(const Notification*, Duration))(this, timeout) &&
+         HasBeenNotified();
 }
 
 #ifdef ABSL_HAVE_THREAD_SANITIZER

@@ -92,6 +92,8 @@ TEST(Vocabulary, RefusesFaultsWithTheirLine) {
       {"dog\x07", "line 1: a name is"},
       {std::string(201, 'a'), "line 1: a name is"},
       {"caf\xE9", "not UTF-8"},
+      {"- cat\n- \"hot\\_dog\"", "line 2: write a plain space"},
+      {R"(labels: {dog: {prompts: "a\Ndog"}})", "line 1: write a plain space"},
       {"labels: [dog", "line 1"},
       {std::string(kMaxYamlBytes + 1, '\n'), "at most 4 MiB"},
   };

@@ -12,8 +12,8 @@ export PATH=$build_env/bin:$PATH
 unset CFLAGS CPPFLAGS CXXFLAGS LDFLAGS CMAKE_PREFIX_PATH PKG_CONFIG_PATH
 
 # The tests of our own threads and locks. gRPC's threads would be invisible to TSan.
-readonly THREAD_TESTS=(common_test sparse_test threads_test)
-readonly SERVING_TESTS=(tests/e2e/test_{annotate,models,rules,services}.py)
+readonly THREAD_TESTS=({common,feature_cache,scheduler,serving,threads}_test)
+readonly SERVING_TESTS=(tests/e2e/test_{annotate,models,overload,rollouts,rules,security,services,serving}.py)
 
 # build_with SANITIZER TARGET...: in build/SANITIZER, which $tree then names. It takes clang from
 # the tools, and every header and library from the same place as the normal build.

@@ -84,6 +84,8 @@ def run(rounds: int, images: int = 50_000) -> str:
                 stub.Annotate(request, timeout=600)
             except grpc.RpcError as error:
                 code = error.code()
+                if code != grpc.StatusCode.INVALID_ARGUMENT:
+                    progress(f"image {n}: {code.name}: {error.details()}")
             return code.name, load.resident_bytes(server) if n % _SAMPLE_EVERY == 0 else None
 
         codes: collections.Counter[str] = collections.Counter()

@@ -3,7 +3,7 @@
 #ifndef TAGBANK_SERVICES_FEATURES_IMAGE_JPEG_MEANS_H_
 #define TAGBANK_SERVICES_FEATURES_IMAGE_JPEG_MEANS_H_
 
-struct jpeg_decompress_struct;
+struct jpeg_decompress_struct;  // NOLINT(readability-identifier-naming): libjpeg names it.
 
 namespace tagbank {
 

@@ -20,6 +20,8 @@ add_subdirectory(services/classifier)
 add_subdirectory(services/reasoner)
 add_subdirectory(services/gateway)
 add_subdirectory(services/training)
+add_subdirectory(clients/cpp)
+add_subdirectory(clients/web)
 add_subdirectory(clients/cli)
 
 enable_testing()

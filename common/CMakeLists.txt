@@ -1,4 +1,5 @@
 add_subdirectory(serving)
+add_subdirectory(xmp)
 
 tagbank_library(base
   SOURCES files.cc resources.cc sha256.cc utf8.cc worker_pool.cc

@@ -114,6 +114,14 @@ ensure_environment() {
   echo "$stamp" >"$prefix/.stamp"
 }
 
+# ensure_requirements PREFIX FILE: installs FILE's Python packages in PREFIX, unless it has done so.
+ensure_requirements() {
+  if [[ -f $1/.requirements && $(<"$1/.requirements") == "$(<"$2")" ]]; then return; fi
+  "$1/bin/python" -I -m pip install --quiet --root-user-action=ignore --requirement "$2" ||
+    fail "pip could not install ${2#"$root/"}; run again to retry"
+  cp "$2" "$1/.requirements"
+}
+
 build_targets() {
   export PATH=$build_env/bin:$PATH
   # An activated environment's flags would mix its libraries with ours.

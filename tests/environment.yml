@@ -12,18 +12,24 @@ dependencies:
   - compiler-rt=22.1  # The sanitizers and libFuzzer.
   - docker-compose=5.5
   - etcd=3.4
+  - exiftool=13
+  - fish=4
   - grpcio=1.78
   - grpcio-tools=1.78
   - grpcurl=1.9
+  - hatchling=1
   - kubernetes-helm=4.2
   - kubernetes-server=1.34
   - mypy=1.20
   - numpy=2
   - onnx=1.21
   - onnxruntime=1.24=*cpu*
+  - openapi-spec-validator=0.8
   - pillow=12
+  - pip=26
   - prometheus=2.34
   - pytest=9
+  - python-build=1
   - pytorch=2.10=cpu_generic*
   - pyyaml=6
   - ruff=0.16
@@ -33,3 +39,4 @@ dependencies:
   - shellcheck=0.11
   - transformers=5.17
   - types-pyyaml=6
+  - zsh=5

@@ -1,3 +1,6 @@
+add_subdirectory(completion)
+add_subdirectory(sidecars)
+
 tagbank_library(cli_output
   SOURCES npy.cc progress.cc table.cc terminal.cc
   DEPS absl::time base messages PkgConfig::glib)
@@ -10,6 +13,7 @@ target_link_libraries(health_proto PUBLIC protobuf::libprotobuf)
 tagbank_library(server
   SOURCES server.cc
   DEPS classifier_service features_service gateway_service reasoner_service ports
+       http_front vision_front
        $<LINK_LIBRARY:WHOLE_ARCHIVE,health_proto>)
 
 tagbank_library(commands
@@ -17,12 +21,12 @@ tagbank_library(commands
           inspect_page.cc inspect_text.cc inspect_weights.cc publish.cc pull.cc serve.cc suggest.cc
           train.cc train_detectors.cc workshop.cc
   DEPS annotation_json cli_output dataset evaluation extend html hub picture_walk server trainer
-       box_detectors codebook region_detectors)
+       box_detectors codebook region_detectors sidecars tagbank_client)
 
 set_source_files_properties(flags.cc serve.cc PROPERTIES
   COMPILE_DEFINITIONS TAGBANK_VERSION="${PROJECT_VERSION}")
 
-add_executable(tagbank flags.cc main.cc)
-target_link_libraries(tagbank PRIVATE absl::log_initialize CLI11::CLI11 commands)
+add_executable(tagbank flags.cc main.cc serve_flags.cc)
+target_link_libraries(tagbank PRIVATE absl::log_initialize CLI11::CLI11 commands completion)
 # Parsing flags takes no time to speak of, and CLI11 compiles several times faster this way.
 target_compile_options(tagbank PRIVATE -O0)

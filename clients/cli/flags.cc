@@ -2,32 +2,28 @@
 
 #include <CLI/CLI.hpp>
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <sstream>
 #include <string>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "clients/cli/annotate.h"
 #include "clients/cli/evaluate.h"
 #include "clients/cli/extract.h"
+#include "clients/cli/flag_kinds.h"
 #include "clients/cli/inspect.h"
 #include "clients/cli/publish.h"
 #include "clients/cli/pull.h"
-#include "clients/cli/serve.h"
+#include "clients/cli/serve_flags.h"
 #include "clients/cli/suggest.h"
 #include "clients/cli/terminal.h"
 #include "clients/cli/train.h"
 #include "clients/cli/train_detectors.h"
 #include "common/feature_layout.h"
-#include "common/serving/address.h"
 #include "common/status.h"
 
 namespace tagbank {
 namespace {
-
-constexpr int kMaxThreads = 1024;
 
 // Adds a command: `define` ties its flags to its options, and `run` gets those once they are
 // parsed.
@@ -40,106 +36,10 @@ void AddCommand(CLI::App& app, Command& chosen, const std::string& name, const s
   command->callback([&chosen, options, run] { chosen = [options, run] { return run(*options); }; });
 }
 
-// `value` is an Enum, or an optional one; if that is empty, `help` must state the default.
-template <typename Value, typename Enum = Value>
-CLI::Option* AddChoice(CLI::App& command, const std::string& flag, Value& value,
-                       const std::map<std::string, Enum>& choices, std::string help) {
-  std::vector<std::string> names;
-  for (const auto& [name, choice] : choices) {
-    names.push_back(name);
-    if (choice == value) help += " (default: " + name + ")";
-  }
-  const auto set = [&value, choices](const std::string& name) { value = choices.at(name); };
-  return command.add_option_function<std::string>(flag, set, help)
-      ->check(CLI::IsMember(names, CLI::ignore_case).description(""))
-      ->transform([](const std::string& name) { return absl::AsciiStrToLower(name); })
-      ->type_name(absl::StrJoin(names, "|"));
-}
-
-// An unset variable in a script must not pass for a flag that was left out.
-std::string NotEmpty(const std::string& text) { return text.empty() ? "it is empty" : ""; }
-
-CLI::Option* AddText(CLI::App& command, const std::string& flag, const std::string& type,
-                     std::string& value, const std::string& help) {
-  return command.add_option(flag, value, help)->type_name(type)->check(NotEmpty);
-}
-
-// Takes one argument each time, so that paths may follow it.
-CLI::Option* AddList(CLI::App& command, const std::string& flag, const std::string& type,
-                     std::vector<std::string>& values, const std::string& help) {
-  return command.add_option(flag, values, help)
-      ->delimiter(',')
-      ->allow_extra_args(false)
-      ->check(NotEmpty)
-      ->option_text(type + ",...");
-}
-
-CLI::Option* AddAddress(CLI::App& command, const std::string& flag, std::string& address,
-                        const std::string& help) {
-  // gRPC would take a missing port for 443.
-  const auto check = [](const std::string& text) {
-    return std::string(Address::Parse(text).status().message());
-  };
-  return command.add_option(flag, address, help)->type_name("HOST:PORT")->check(check);
-}
-
-// A number in [least, most]. `Number` may be an optional one.
-template <typename Number, typename Bound>
-CLI::Option* AddNumber(CLI::App& command, const std::string& flag, const std::string& type,
-                       Number& value, Bound least, Bound most, const std::string& help) {
-  return command.add_option(flag, value, help)
-      ->type_name(type)
-      ->check(CLI::Range(least, most).description(""));
-}
-
-// Adds PREFIX-cert and PREFIX-key, and gives the first.
-CLI::Option* AddIdentity(CLI::App& command, const std::string& prefix, TlsFiles& files,
-                         const std::string& help) {
-  CLI::Option* cert = AddText(command, prefix + "-cert", "FILE", files.cert, help);
-  CLI::Option* key = AddText(command, prefix + "-key", "FILE", files.key, "Its private key");
-  key->needs(cert);
-  return cert->needs(key);
-}
-
-// `flag` turns TLS on, and the others start with `prefix`. They all need `target`.
-void AddRemoteSecurity(CLI::App& command, const std::string& flag, const std::string& prefix,
-                       RemoteSecurity& security, CLI::Option* target) {
-  for (CLI::Option* option :
-       {command.add_flag(flag, security.tls, "Call with TLS, and trust the system's authorities"),
-        AddText(command, prefix + "-ca", "FILE", security.files.ca,
-                "Call with TLS, and trust these authorities"),
-        AddIdentity(command, prefix, security.files, "The certificate to show, for mutual TLS"),
-        AddText(command, prefix + "-name", "NAME", security.name,
-                "The name that the server's certificate must hold (default: its host)")}) {
-    option->needs(target);
-  }
-}
-
-CLI::Option* AddServer(CLI::App& command, std::string& address, RemoteSecurity& security,
-                       const std::string& help) {
-  CLI::Option* server =
-      AddAddress(command, "--server", address, help + ", with the key in TAGBANK_API_KEY");
-  AddRemoteSecurity(command, "--tls", "--tls", security, server);
-  return server;
-}
-
 void AddPaths(CLI::App& command, std::vector<std::string>& paths) {
   command.add_option("PATH", paths, "Pictures, and folders to search for them")
       ->required()
       ->type_name("");
-}
-
-template <typename Count>
-void AddThreads(CLI::App& command, Count& threads,
-                const std::string& help = "Cores to use (default: all)") {
-  AddNumber(command, "--threads", "N", threads, 1, kMaxThreads, help);
-}
-
-CLI::Option* AddPrecision(CLI::App& command, Precision& precision) {
-  return AddChoice(
-      command, "--precision", precision,
-      {{"auto", Precision::kAuto}, {"int8", Precision::kInt8}, {"fp32", Precision::kFp32}},
-      "The backbone's arithmetic");
 }
 
 void AddListingFormat(CLI::App& command, AnnotateFormat& format) {
@@ -317,58 +217,6 @@ void PublishFlags(CLI::App& command, PublishOptions& options) {
                   "The folder that servers read (default: models/ in the home folder)")
       ->type_name("DIR")
       ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
-}
-
-void ServeFlags(CLI::App& command, ServeOptions& options) {
-  constexpr int kDay = 24 * 60 * 60;
-  ServerOptions& server = options.server;
-  AddChoice(command, "--role", server.role, RoleNames(), "The service to run");
-  AddAddress(command, "--listen", server.listen,
-             "For gRPC; port 0 picks a free one (default: " + server.listen + ")");
-  AddAddress(command, "--admin", options.admin, "For /metrics, /healthz and /readyz");
-  command
-      .add_option("--models", options.models, "A folder of model folders, served by their names")
-      ->type_name("DIR")
-      ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
-  AddNumber(command, "--reload", "SECONDS", options.reload_seconds, 0.0, 1.0 * kDay,
-            "How often to look for new models and keys; 0 is never (default: 5)");
-  AddThreads(command, server.threads);
-  AddPrecision(command, server.precision);
-  AddChoice(command, "--log-level", options.log_level,
-            {{"debug", LogLevel::kDebug},
-             {"info", LogLevel::kInfo},
-             {"warning", LogLevel::kWarning},
-             {"error", LogLevel::kError}},
-            "The least that is logged");
-
-  command.option_defaults()->group("Security");
-  CLI::Option* cert = AddIdentity(command, "--tls", server.tls, "Serve TLS with this certificate");
-  CLI::Option* authorities = AddText(command, "--tls-client-ca", "FILE", server.tls.ca,
-                                     "Callers need a certificate from these authorities");
-  CLI::Option* keys =
-      AddText(command, "--api-keys", "FILE", options.api_keys, "Callers need one of its lines");
-  command
-      .add_flag("--allow-unauthenticated", options.allow_unauthenticated,
-                "Listen beyond loopback with neither; anyone who reaches the port may use it")
-      ->excludes(keys, authorities->needs(cert));
-
-  command.option_defaults()->group("Load");
-  AddNumber(command, "--max-calls", "N", server.max_calls, 1, 10'000,
-            "Calls in flight; more are refused (default: 256)");
-  AddNumber(command, "--queue", "N", server.queue, 1, 10'000,
-            "Images that may wait for a thread (default: 64, and 8 more a thread)");
-  AddNumber(command, "--memory-budget", "MIB", server.memory_budget_mib, 16, 1 << 24,
-            "For bytes and pixels in flight (default: from the memory limit)");
-  AddNumber(command, "--max-connection-age", "SECONDS", server.max_connection_age_seconds, 1, kDay,
-            "Callers then connect again, and find new replicas (default: 60)");
-  AddNumber(command, "--drain-delay", "SECONDS", options.drain_delay_seconds, 0.0, 3600.0,
-            "How long to go on serving after SIGTERM (default: 0)");
-
-  command.option_defaults()->group("A lone gateway's backends");
-  CLI::Option* features = AddAddress(command, "--features", server.features, "The feature service");
-  AddAddress(command, "--classifier", server.classifier, "The classifier");
-  AddAddress(command, "--reasoner", server.reasoner, "The reasoner");
-  AddRemoteSecurity(command, "--backend-tls", "--backend", server.backends, features);
 }
 
 // The arguments as CLI11 takes them: last first. It would read a folder called "[2019]" as a list,

@@ -146,6 +146,7 @@ absl::StatusOr<v1::ListModelsResponse> GatewayService::ListModels(
     info.set_name(name);
     info.set_digest(model->digest);
     *info.mutable_manifest() = model->manifest;
+    info.set_rules(model->rules);
   }
   return list;
 }

@@ -1,0 +1,1 @@
+add_library(tagbank_client INTERFACE)

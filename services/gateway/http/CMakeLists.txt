@@ -1,0 +1,1 @@
+add_library(http_front INTERFACE)

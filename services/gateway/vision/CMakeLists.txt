@@ -1,0 +1,1 @@
+add_library(vision_front INTERFACE)

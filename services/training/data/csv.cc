@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
 #include "common/status.h"
 #include "common/yaml.h"
 #include "services/training/data/text.h"
@@ -15,6 +16,12 @@ constexpr std::string_view kSeparators = "\t;,|";
 constexpr int kSampleRows = 100;
 // Above a spreadsheet's 16,384 columns and the limit on labels.
 constexpr size_t kMaxColumns = 100'000;
+
+// Whether a spreadsheet would take `text` for a formula, once its apostrophes are gone.
+bool NeedsGuard(std::string_view text) {
+  const size_t first = text.find_first_not_of('\'');
+  return first != std::string_view::npos && absl::StrContains("=+-@\t\r", text[first]);
+}
 
 class Tokenizer {
  public:
@@ -29,7 +36,9 @@ class Tokenizer {
       if (row.cells.size() == kMaxColumns) {
         return InvalidAt(row.line, "a row has at most ", kMaxColumns, " cells");
       }
-      RETURN_IF_ERROR(ReadCell(row.cells.emplace_back()));
+      std::string& cell = row.cells.emplace_back();
+      RETURN_IF_ERROR(ReadCell(cell));
+      if (cell.starts_with('\'') && NeedsGuard(cell)) cell.erase(0, 1);
     } while (Consume(separator_));
     Consume('\r');
     Consume('\n');
@@ -125,6 +134,15 @@ absl::Status ForEachCsvRow(std::string_view bytes,
   }
   if (in_table) return absl::OkStatus();
   return Invalid("no table: no row has two cells with a comma, semicolon or tab between them");
+}
+
+std::string CsvCell(std::string_view text) {
+  std::string cell = absl::StrCat(NeedsGuard(text) ? "'" : "", text);
+  if (cell.find_first_of(kSeparators) == std::string::npos &&
+      cell.find_first_of("\"\r\n") == std::string::npos) {
+    return cell;
+  }
+  return absl::StrCat("\"", absl::StrReplaceAll(cell, {{"\"", "\"\""}}), "\"");
 }
 
 }  // namespace tagbank

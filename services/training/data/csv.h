@@ -14,8 +14,8 @@ namespace tagbank {
 struct CsvRow {
   // Where the row starts, from 1.
   int line = 0;
-  // Without quotes or surrounding spaces. Empty cells at the end are dropped, so rows differ in
-  // length; the last cell is never empty.
+  // Without quotes, surrounding spaces or CsvCell's apostrophe. Empty cells at the end are dropped,
+  // so rows differ in length; the last cell is never empty.
   std::vector<std::string> cells;
 
   // Empty past the end.
@@ -33,6 +33,11 @@ struct CsvRow {
 // rows above the first that has two cells filled.
 absl::Status ForEachCsvRow(std::string_view bytes,
                            absl::FunctionRef<absl::Status(const CsvRow&)> visit);
+
+// `text` as a cell that ForEachCsvRow reads back and that a spreadsheet shows as text. If it starts
+// with any number of apostrophes and then one of = + - @ tab CR, it gets an apostrophe before it.
+// It is quoted if it holds a quote, a line break or any of the separators.
+std::string CsvCell(std::string_view text);
 
 }  // namespace tagbank
 

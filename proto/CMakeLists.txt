@@ -14,3 +14,9 @@ tagbank_protos(stubs PROTOS annotator classifier features reasoner DEPS messages
   GENERATE LANGUAGE grpc GENERATE_EXTENSIONS .grpc.pb.h .grpc.pb.cc
            PLUGIN protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>)
 set_target_properties(stubs PROPERTIES UNITY_BUILD ON)
+
+add_library(vision_messages STATIC)
+protobuf_generate(TARGET vision_messages IMPORT_DIRS .
+  PROTOS google/cloud/vision/v1/image_annotator.proto)
+target_include_directories(vision_messages SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(vision_messages PUBLIC protobuf::libprotobuf)

@@ -25,7 +25,7 @@ def _generate() -> tempfile.TemporaryDirectory[str]:
     protos = ROOT / "proto"
     outputs = [f"--python_out={folder.name}", f"--grpc_python_out={folder.name}"]
     protoc = [sys.executable, "-m", "grpc_tools.protoc", f"-I{protos}"]
-    subprocess.run([*protoc, *outputs, *sorted(protos.rglob("*.proto"))], check=True)
+    subprocess.run([*protoc, *outputs, *sorted(protos.glob("tagbank/v1/*.proto"))], check=True)
     sys.path.insert(0, folder.name)
     return folder
 

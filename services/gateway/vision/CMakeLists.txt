@@ -1,1 +1,1 @@
-add_library(vision_front INTERFACE)
+tagbank_library(vision_front SOURCES service.cc DEPS gateway_service vision_messages)

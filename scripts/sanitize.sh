@@ -107,7 +107,7 @@ fuzz() {
 # The libraries' code fills containers without the marks that ours would check.
 export ASAN_OPTIONS=detect_container_overflow=0:handle_abort=1
 export UBSAN_OPTIONS=print_stacktrace=1
-export TSAN_OPTIONS=ignore_noninstrumented_modules=1
+export TSAN_OPTIONS=second_deadlock_stack=1
 export OPENBLAS_NUM_THREADS=1
 
 case ${1:-} in

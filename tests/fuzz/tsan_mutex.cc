@@ -121,7 +121,10 @@ bool Notification::WaitForNotificationWithTimeout(Duration timeout) const {
 
 #ifdef ABSL_HAVE_THREAD_SANITIZER
 // The header defines this in every other build, so the library has none.
-void Mutex::Dtor() { __tsan_mutex_destroy(this, __tsan_mutex_not_static); }
+void Mutex::Dtor() {
+  AssertNotHeld();  // The linker would drop a library that only dlsym uses.
+  __tsan_mutex_destroy(this, __tsan_mutex_not_static);
+}
 #endif
 
 ABSL_NAMESPACE_END

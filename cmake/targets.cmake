@@ -1,7 +1,7 @@
 # Settings that all of our own code shares.
 add_library(tagbank_settings INTERFACE)
 target_include_directories(tagbank_settings INTERFACE ${PROJECT_SOURCE_DIR})
-target_compile_options(tagbank_settings INTERFACE -Wall -Wextra -Werror)
+target_compile_options(tagbank_settings INTERFACE -Wall -Wextra $<$<BOOL:${BUILD_TESTING}>:-Werror>)
 target_compile_definitions(tagbank_settings INTERFACE EIGEN_DONT_PARALLELIZE)
 target_link_options(tagbank_settings INTERFACE LINKER:--as-needed)
 

@@ -1,21 +1,12 @@
 #include "clients/cli/client.h"
 
-#include <chrono>
 #include <utility>
 
-#include "common/rpc.h"
 #include "common/serving/transport.h"
 #include "common/status.h"
-#include "tagbank/v1/annotator.grpc.pb.h"
 
 namespace tagbank {
 namespace {
-
-using Stub = v1::Annotator::Stub;
-
-constexpr std::chrono::seconds kQueryDeadline{10};
-// Long enough for the largest image behind a full queue.
-constexpr std::chrono::minutes kImageDeadline{10};
 
 // Marks the failures that are not an image's own. The code alone cannot tell a missing model from
 // a missing file.
@@ -28,28 +19,17 @@ bool IsAboutImage(const absl::Status& status) {
 
 }  // namespace
 
-struct Client::Connection {
-  template <typename Request, typename Response>
-  absl::StatusOr<Response> Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
-                                                             Response*),
-                                const Request& request, std::chrono::seconds deadline) const {
-    grpc::ClientContext context;
-    context.set_deadline(std::chrono::system_clock::now() + deadline);
-    Response response;
-    absl::Status status = FromGrpc(((*stub).*method)(&context, request, &response));
-    if (status.ok()) return response;
-    if (IsAboutImage(status)) return status;
-    if (absl::IsUnauthenticated(status)) {
-      status = {status.code(), absl::StrCat(status.message(), "; set TAGBANK_API_KEY")};
-    }
-    if (!address.empty()) status = InContext("cannot use the server at " + address, status);
-    status.SetPayload(kFatal, absl::Cord());
-    return status;
+template <typename Response>
+absl::StatusOr<Response> Client::Explained(absl::StatusOr<Response> result) const {
+  if (result.ok() || IsAboutImage(result.status())) return result;
+  absl::Status status = result.status();
+  if (absl::IsUnauthenticated(status)) {
+    status = {status.code(), absl::StrCat(status.message(), "; set TAGBANK_API_KEY")};
   }
-
-  std::unique_ptr<Stub> stub;
-  std::string address;  // Empty in process.
-};
+  if (!address_.empty()) status = InContext("cannot use the server at " + address_, status);
+  status.SetPayload(kFatal, absl::Cord());
+  return status;
+}
 
 absl::StatusOr<Client> Client::Of(const std::string& address, const RemoteSecurity& security) {
   ASSIGN_OR_RETURN(const auto channel, Connect(address, security));
@@ -57,20 +37,20 @@ absl::StatusOr<Client> Client::Of(const std::string& address, const RemoteSecuri
 }
 
 Client::Client(const std::shared_ptr<grpc::Channel>& channel, std::string address)
-    : connection_(new Connection{v1::Annotator::NewStub(channel), std::move(address)}) {}
+    : annotator_(channel), address_(std::move(address)) {}
 
 absl::Status Client::Check(const v1::Settings& settings) const {
   v1::BatchAnnotateRequest request;
   *request.mutable_settings() = settings;
-  return connection_->Call(&Stub::BatchAnnotate, request, kQueryDeadline).status();
+  return Explained(annotator_.BatchAnnotate(request, AnnotatorClient::kQueryTimeout)).status();
 }
 
 absl::StatusOr<v1::AnnotateResponse> Client::Annotate(const v1::AnnotateRequest& request) const {
-  return connection_->Call(&Stub::Annotate, request, kImageDeadline);
+  return Explained(annotator_.Annotate(request));
 }
 
 absl::StatusOr<v1::ListModelsResponse> Client::ListModels() const {
-  return connection_->Call(&Stub::ListModels, v1::ListModelsRequest(), kQueryDeadline);
+  return Explained(annotator_.ListModels());
 }
 
 bool Client::IsFatal(const absl::Status& status) { return status.GetPayload(kFatal).has_value(); }

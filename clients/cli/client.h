@@ -7,11 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "common/serving/remote.h"
-#include "tagbank/v1/annotator.pb.h"
-
-namespace grpc {
-class Channel;
-}
+#include "tagbank/client.h"
 
 namespace tagbank {
 
@@ -32,9 +28,12 @@ class Client {
   static bool IsFatal(const absl::Status& status);
 
  private:
-  struct Connection;
+  // Words a failure for the command line, and marks it if it is fatal.
+  template <typename Response>
+  absl::StatusOr<Response> Explained(absl::StatusOr<Response> result) const;
 
-  std::shared_ptr<const Connection> connection_;
+  AnnotatorClient annotator_;
+  std::string address_;
 };
 
 }  // namespace tagbank

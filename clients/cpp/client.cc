@@ -1,5 +1,7 @@
 #include "tagbank/client.h"
 
+#include <grpcpp/channel.h>
+
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
 #include "common/status.h"

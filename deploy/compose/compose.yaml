@@ -20,6 +20,7 @@ services:
     command:
       - serve
       - --listen=0.0.0.0:50051
+      - --http=0.0.0.0:8051
       - --admin=0.0.0.0:9090
       - --api-keys=/run/keys/api-keys
       - --models=/models
@@ -31,7 +32,7 @@ services:
       interval: 30s
       timeout: 10s
       start_period: 2m
-    ports: ["127.0.0.1:50051:50051"]
+    ports: ["127.0.0.1:50051:50051", "127.0.0.1:8051:8051"]
     volumes:
       # The folder, since a mounted file goes stale when an editor replaces it.
       - ./secrets/keys:/run/keys:ro

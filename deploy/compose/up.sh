@@ -28,5 +28,6 @@ docker compose up --detach --build --wait
 
 cat <<EOF
 tagbank: 127.0.0.1:50051, with the first key in $PWD/$keys
+Its page and HTTP: http://127.0.0.1:8051, with the same key
 Grafana: http://127.0.0.1:3000, as admin, with the password in $PWD/.env
 EOF

@@ -16,7 +16,7 @@ from tests.deploy.charts import Resource, of_kind, pod_template, secret_files, s
 from tests.support import paths, servers
 
 _SERVICE = re.compile(r"([a-z0-9-]+)\.photos\.svc\.cluster\.local\.?:(\d+)")
-_WILDCARD = re.compile(r"(--listen|--admin)=0\.0\.0\.0:(\d+)")
+_WILDCARD = re.compile(r"(--listen|--http|--admin)=0\.0\.0\.0:(\d+)")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -89,7 +89,14 @@ class Node:
             if value.startswith("/"):
                 [mount] = [each for each in mounts if Path(value).is_relative_to(each)]
                 return f"{flag}{sign}{mounts[mount] / Path(value).relative_to(mount)}"
-            if flag in {"--listen", "--admin", "--features", "--classifier", "--reasoner"}:
+            if flag in {
+                "--listen",
+                "--http",
+                "--admin",
+                "--features",
+                "--classifier",
+                "--reasoner",
+            }:
                 raise ValueError(f"{argument} would not be on loopback")
             return argument
 
@@ -103,6 +110,8 @@ class Node:
             try:
                 [admin] = re.findall(r"admin port is (127\.0\.0\.1:\d+)", server.log())
                 bound = {"--listen": server.address, "--admin": admin}
+                if "http port is" in server.log():
+                    bound["--http"] = server.http
                 asked = [m for m in map(_WILDCARD.fullmatch, container["args"]) if m]
                 ports = {int(match[2]): bound[match[1]] for match in asked}
                 named = {each["name"]: ports[each["containerPort"]] for each in container["ports"]}

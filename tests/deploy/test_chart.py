@@ -130,14 +130,16 @@ def test_the_network_admits_only_the_intended_connections(closed):
         (source, target, port)
         for source in pods
         for target in pods
-        for port in [50051, 9090]
+        for port in [50051, 8051, 9090]
         if {source, target} & ours.keys()
         and allows(resources, "egress", pods[source], pods[target], port)
         and allows(resources, "ingress", pods[target], pods[source], port)
     }
     expected = {("gateway", backend, 50051) for backend in ["features", "classifier", "reasoner"]}
     if not closed:
-        expected |= {("app", "gateway", 50051), ("prometheus", "gateway", 50051)}
+        expected |= {
+            (caller, "gateway", port) for caller in ["app", "prometheus"] for port in [50051, 8051]
+        }
         expected |= {("prometheus", name, 9090) for name in ours}
     assert found == expected
 

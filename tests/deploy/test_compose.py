@@ -99,7 +99,7 @@ def test_deleting_the_keys_replaces_only_the_callers_key(tmp_path):
 
 def test_services_are_confined_and_published_on_loopback_only(services):
     ports = [port for service in services.values() for port in service.get("ports", [])]
-    assert [port["host_ip"] for port in ports] == ["127.0.0.1"] * 2
+    assert [port["host_ip"] for port in ports] == ["127.0.0.1"] * 3
     for service in services.values():
         assert service["read_only"]
         assert service["cap_drop"] == ["ALL"]

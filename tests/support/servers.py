@@ -32,6 +32,12 @@ class Server:
         [address] = re.findall(r"admin port is (\S+:\d+)", self.log())
         return str(address)
 
+    @property
+    def http(self) -> str:
+        """HOST:PORT of the HTTP port, for a server that has one."""
+        [address] = re.findall(r"http port is (\S+:\d+)", self.log())
+        return str(address)
+
     def get(self, path: str) -> tuple[int, str]:
         """The status and text that the admin port answers."""
         with contextlib.closing(http.client.HTTPConnection(self.admin, timeout=30)) as connection:

@@ -69,7 +69,8 @@ logLevel: info
 # What callers connect to.
 service:
   type: ClusterIP
-  port: 50051
+  port: 50051  # gRPC.
+  httpPort: 8051  # HTTP and the page.
   annotations: {}
 
 cluster:
@@ -102,6 +103,8 @@ tls:
 
 insecure:
   allowCallsWithoutKey: false
+  # With no key, HTTP answers only to the Service's names and these, such as an Ingress's.
+  httpHosts: []
   # For when a proxy or mesh in front ends TLS. Keys and pictures then reach the pod unencrypted.
   allowPlaintextCalls: false
   # For a mesh that does mutual TLS itself.

@@ -25,6 +25,7 @@ be changed for that gets a hash, so that two releases stay apart.
 
 {{- define "tagbank.domain" }}{{ .Release.Namespace }}.svc.{{ .Values.cluster.domain }}{{ end }}
 {{- define "tagbank.grpcPort" }}50051{{ end }}
+{{- define "tagbank.httpPort" }}8051{{ end }}
 {{- define "tagbank.adminPort" }}9090{{ end }}
 
 {{- define "tagbank.releaseSelector" -}}

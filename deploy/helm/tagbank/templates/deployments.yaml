@@ -2,6 +2,7 @@
 {{- $claim := include "tagbank.modelsClaim" . }}
 {{- $backendSecret := include "tagbank.backendSecret" . }}
 {{- $grpcPort := include "tagbank.grpcPort" . }}
+{{- $httpPort := include "tagbank.httpPort" . }}
 {{- $adminPort := include "tagbank.adminPort" . }}
 {{- range $role := include "tagbank.roles" . | splitList " " | compact }}
 {{- $own := get $.Values.roles $role }}
@@ -56,6 +57,9 @@ spec:
             - serve
             - --role={{ $role }}
             - --listen={{ $.Values.cluster.listenHost }}:{{ $grpcPort }}
+            {{- if $front }}
+            - --http={{ $.Values.cluster.listenHost }}:{{ $httpPort }}
+            {{- end }}
             - --admin={{ $.Values.cluster.listenHost }}:{{ $adminPort }}
             - --drain-delay={{ $.Values.drainDelaySeconds }}
             - --max-connection-age={{ $.Values.maxConnectionAgeSeconds }}
@@ -76,6 +80,12 @@ spec:
             {{- else }}
             - --allow-unauthenticated
             {{- end }}
+            {{- if and $front (not $secrets.keys) }}
+            {{- $hosts := concat $.Values.insecure.httpHosts $.Values.tls.gateway.dnsNames }}
+            {{- $short := print $name "." $.Release.Namespace }}
+            {{- $hosts = concat $hosts (list $name $short (print $short ".svc") (print $name "." (include "tagbank.domain" $))) }}
+            - --http-host={{ join "," $hosts }}
+            {{- end }}
             {{- if eq $role "gateway" }}
             {{- /* The last dot spares each lookup the pod's search domains. */}}
             {{- range include "tagbank.backends" $ | splitList " " }}
@@ -93,6 +103,9 @@ spec:
             {{- end }}
           ports:
             - {name: grpc, containerPort: {{ $grpcPort }}}
+            {{- if $front }}
+            - {name: http, containerPort: {{ $httpPort }}}
+            {{- end }}
             - {name: admin, containerPort: {{ $adminPort }}}
           startupProbe:
             httpGet: {path: /healthz, port: admin}

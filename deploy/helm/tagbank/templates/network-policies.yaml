@@ -32,7 +32,7 @@ spec:
   {{- with .Values.networkPolicy.callers }}
   ingress:
     - from: {{- toYaml . | nindent 8 }}
-      ports: [{port: {{ $grpcPort }}}]
+      ports: [{port: {{ $grpcPort }}}, {port: {{ include "tagbank.httpPort" $ }}}]
   {{- end }}
   {{- if $backends }}
   egress:

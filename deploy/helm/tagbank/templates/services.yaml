@@ -1,6 +1,7 @@
 {{- $front := include "tagbank.front" . }}
 {{- /* A mesh that took TLS for plain gRPC would break it. */}}
 {{- $frontProtocol := ternary "grpc" "tls" (empty (include "tagbank.gatewaySecret" .)) }}
+{{- $httpProtocol := ternary "http" "https" (empty (include "tagbank.gatewaySecret" .)) }}
 {{- $backendProtocol := ternary "grpc" "tls" (empty (include "tagbank.backendSecret" .)) }}
 apiVersion: v1
 kind: Service
@@ -15,6 +16,7 @@ spec:
   {{- /* This one may face the world, so it has no admin port. */}}
   ports:
     - {name: grpc, port: {{ .Values.service.port }}, targetPort: grpc, appProtocol: {{ $frontProtocol }}}
+    - {name: http, port: {{ .Values.service.httpPort }}, targetPort: http, appProtocol: {{ $httpProtocol }}}
 {{- range $role := include "tagbank.roles" . | splitList " " | compact }}
 ---
 apiVersion: v1

@@ -49,7 +49,10 @@ std::string NameOf(Role role) {
   return found;
 }
 
-absl::Status CheckBackends(const ServerOptions& options) {
+absl::Status CheckRole(const ServerOptions& options) {
+  if (!options.http.empty() && !options.Plays(Role::kGateway)) {
+    return Invalid("--http needs --role all or --role gateway");
+  }
   for (const std::string& backend : {options.features, options.classifier, options.reasoner}) {
     if (backend.empty() == (options.role == Role::kGateway)) {
       return Invalid("--role gateway needs all of --features, --classifier and --reasoner, and ",
@@ -59,8 +62,17 @@ absl::Status CheckBackends(const ServerOptions& options) {
   return absl::OkStatus();
 }
 
-absl::Status CheckExposure(const ServeOptions& options) {
-  ASSIGN_OR_RETURN(const Address address, Address::Parse(options.server.listen));
+ServeOptions WithDefaultPorts(ServeOptions options) {
+  ServerOptions& server = options.server;
+  if (!server.listen.empty()) return options;
+  server.listen = kDefaultListen;
+  if (server.http.empty() && server.Plays(Role::kGateway)) server.http = kDefaultHttp;
+  return options;
+}
+
+absl::Status CheckExposure(const ServeOptions& options, const std::string& port) {
+  if (port.empty()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const Address address, Address::Parse(port));
   const TlsFiles& tls = options.server.tls;
   if (address.IsLoopback() || !tls.ca.empty() || options.allow_unauthenticated) {
     return absl::OkStatus();
@@ -158,11 +170,13 @@ std::map<std::string, Role> RoleNames() {
           {"reasoner", Role::kReasoner}};
 }
 
-absl::Status RunServe(const ServeOptions& options) {
+absl::Status RunServe(const ServeOptions& given) {
+  const ServeOptions options = WithDefaultPorts(given);
   StartLog(options.log_level);
   const absl::Cleanup flush = FlushLog;
-  RETURN_IF_ERROR(CheckBackends(options.server));
-  RETURN_IF_ERROR(CheckExposure(options));
+  RETURN_IF_ERROR(CheckRole(options.server));
+  RETURN_IF_ERROR(CheckExposure(options, options.server.listen));
+  RETURN_IF_ERROR(CheckExposure(options, options.server.http));
   const auto keys =
       options.api_keys.empty() ? nullptr : std::make_unique<ApiKeys>(options.api_keys);
   RETURN_IF_ERROR(LoadSecrets(options.server, keys.get()));
@@ -184,6 +198,11 @@ absl::Status RunServe(const ServeOptions& options) {
   CatchStopSignals();
   ASSIGN_OR_RETURN(const auto server, Server::Start(options.server, models, keys.get()));
   readiness.Set(server->ReachBackends());
+  if (!options.server.http.empty()) {
+    Announce("http port is " + server->http_address());
+    Announce(absl::StrCat("the page is at ", options.server.tls.cert.empty() ? "http" : "https",
+                          "://", server->http_address(), "/"));
+  }
   Announce(absl::StrCat(role, " listening on ", server->address()));
   ServeUntilStopped(options, keys.get(), *server, readiness);
 

@@ -4,6 +4,7 @@
 
 #include <map>
 #include <string>
+#include <string_view>
 
 #include "absl/status/status.h"
 #include "clients/cli/server.h"
@@ -11,9 +12,11 @@
 
 namespace tagbank {
 
-struct ServeOptions {
-  ServeOptions() { server.listen = "127.0.0.1:50051"; }
+inline constexpr std::string_view kDefaultListen = "127.0.0.1:50051";
+inline constexpr std::string_view kDefaultHttp = "127.0.0.1:8051";
 
+struct ServeOptions {
+  // Without `listen`, it is kDefaultListen, and a gateway's `http` defaults to kDefaultHttp.
   ServerOptions server;
   // HOST:PORT of the metrics and probes. If empty, there is no such port.
   std::string admin;

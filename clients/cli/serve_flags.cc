@@ -1,5 +1,6 @@
 #include "clients/cli/serve_flags.h"
 
+#include "absl/strings/str_cat.h"
 #include "clients/cli/flag_kinds.h"
 
 namespace tagbank {
@@ -9,7 +10,10 @@ void ServeFlags(CLI::App& command, ServeOptions& options) {
   ServerOptions& server = options.server;
   AddChoice(command, "--role", server.role, RoleNames(), "The service to run");
   AddAddress(command, "--listen", server.listen,
-             "For gRPC; port 0 picks a free one (default: " + server.listen + ")");
+             absl::StrCat("For gRPC; port 0 picks a free one (default: ", kDefaultListen, ")"));
+  AddAddress(
+      command, "--http", server.http,
+      absl::StrCat("For HTTP and the page (default: ", kDefaultHttp, "; with --listen, none)"));
   AddAddress(command, "--admin", options.admin, "For /metrics, /healthz and /readyz");
   command
       .add_option("--models", options.models, "A folder of model folders, served by their names")
@@ -36,6 +40,8 @@ void ServeFlags(CLI::App& command, ServeOptions& options) {
       .add_flag("--allow-unauthenticated", options.allow_unauthenticated,
                 "Listen beyond loopback with neither; anyone who reaches the port may use it")
       ->excludes(keys, authorities->needs(cert));
+  AddList(command, "--http-host", "NAME", server.http_hosts,
+          "With neither, HTTP callers may use these names as well as localhost");
 
   command.option_defaults()->group("Load");
   AddNumber(command, "--max-calls", "N", server.max_calls, 1, 10'000,

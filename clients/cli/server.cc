@@ -4,14 +4,19 @@
 
 #include <algorithm>
 #include <chrono>
+#include <functional>
 
+#include "clients/web/page.h"
 #include "common/serving/grpc_methods.h"
+#include "common/serving/http_port.h"
 #include "common/serving/transport.h"
 #include "common/status.h"
 #include "services/classifier/service.h"
 #include "services/features/backbone/files.h"
 #include "services/features/service.h"
+#include "services/gateway/http/front.h"
 #include "services/gateway/service.h"
+#include "services/gateway/vision/service.h"
 #include "services/reasoner/service.h"
 
 namespace tagbank {
@@ -48,15 +53,19 @@ struct Server::Parts {
                                       .queue = options.queue.value_or(64 + (8 * options.threads))});
     }
     // A lone gateway cannot know how many cores its backends have.
-    if (options.Plays(Role::kGateway)) gateway.emplace(models, features ? options.threads + 1 : 16);
+    if (options.Plays(Role::kGateway)) {
+      vision.emplace(gateway.emplace(models, features ? options.threads + 1 : 16));
+    }
   }
 
   void Offer(GrpcMethods& methods) {
-    if (gateway) {
+    if (gateway && vision) {
       const std::string name = "tagbank.v1.Annotator";
       methods.Add(name, "Annotate", *gateway, &GatewayService::Annotate);
       methods.Add(name, "BatchAnnotate", *gateway, &GatewayService::BatchAnnotate);
       methods.Add(name, "ListModels", *gateway, &GatewayService::ListModels);
+      methods.Add("google.cloud.vision.v1.ImageAnnotator", "BatchAnnotateImages", *vision,
+                  &VisionService::BatchAnnotateImages);
     }
     if (features) {
       const std::string name = "tagbank.v1.Features";
@@ -105,6 +114,28 @@ struct Server::Parts {
     return absl::OkStatus();
   }
 
+  absl::Status OpenHttpPort() {
+    if (!gateway || !vision || options.http.empty()) return absl::OkStatus();
+    ASSIGN_OR_RETURN(http_address, Address::Parse(options.http));
+    SiteGuard guard = {.keys = admission.keys != nullptr,
+                       .certificates = !options.tls.ca.empty(),
+                       .hosts = options.http_hosts};
+    guard.hosts.push_back(http_address.host);
+    HttpFront& routes = front.emplace(admission, std::move(guard));
+    for (const Route& route : GatewayRoutes(*gateway, *vision)) routes.Add(route);
+    if (options.Plays(Role::kReasoner)) {
+      routes.Add(ReasonRoute(std::bind_front(&ReasonerService::Reason, &reasoner)));
+    }
+    for (const WebFile& file : WebFiles()) routes.AddFile(file.path, file.content_type, file.bytes);
+    // Beyond the calls, there is room for as many idle callers as a small limit on files allows.
+    const HttpPortOptions port = {
+        .tls = options.tls,
+        .max_connections = options.max_calls + 512,
+        .max_connection_age = absl::Seconds(options.max_connection_age_seconds)};
+    ASSIGN_OR_RETURN(http, HttpPort::Open(http_address, port, routes));
+    return absl::OkStatus();
+  }
+
   ServerOptions options;
   ModelStore models;
   Backbone backbone;
@@ -116,6 +147,7 @@ struct Server::Parts {
   ReasonerService reasoner{models};
   Backends backends;
   std::optional<GatewayService> gateway;
+  std::optional<VisionService> vision;
   // Hops within the process have a server of their own, which asks nothing of them and outlives
   // the calls that they serve.
   GrpcMethods inner_methods{nullptr};
@@ -123,6 +155,9 @@ struct Server::Parts {
   GrpcMethods outer_methods{&admission};
   std::unique_ptr<grpc::Server> outer;
   Address address;
+  std::optional<HttpFront> front;
+  std::unique_ptr<HttpPort> http;
+  Address http_address;
 };
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& options,
@@ -132,6 +167,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
   auto parts = std::make_unique<Parts>(options, models, keys);
   if (parts->gateway) RETURN_IF_ERROR(parts->ConnectGateway(*parts->gateway));
   if (!options.listen.empty()) RETURN_IF_ERROR(parts->OpenPort());
+  RETURN_IF_ERROR(parts->OpenHttpPort());
   return std::unique_ptr<Server>(new Server(std::move(parts)));
 }
 
@@ -140,11 +176,15 @@ Server::Server(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
 Server::~Server() {
   const auto deadline = std::chrono::system_clock::now() + kDrainTime;
   TurnUnready();
+  if (parts_->http) parts_->http->Close(absl::FromChrono(deadline));
   if (parts_->outer) parts_->outer->Shutdown(deadline);
+  parts_->http.reset();
   if (parts_->inner) parts_->inner->Shutdown(deadline);
 }
 
 std::string Server::address() const { return parts_->address.ToString(); }
+
+std::string Server::http_address() const { return parts_->http_address.ToString(); }
 
 std::shared_ptr<grpc::Channel> Server::channel() const { return parts_->backends.features; }
 
@@ -166,6 +206,7 @@ void Server::Refresh() { parts_->Refresh(); }
 
 void Server::TurnUnready() {
   if (parts_->outer) parts_->outer->GetHealthCheckService()->Shutdown();
+  if (parts_->http) parts_->http->EndKeepAlive();
 }
 
 }  // namespace tagbank

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "common/resources.h"
@@ -34,9 +35,15 @@ struct ServerOptions {
   std::optional<int> queue;
   // The default leaves room, within the process's limit, for the role's weights.
   std::optional<int> memory_budget_mib;
+  // A FeatureCache's folder. If empty, no features are kept.
+  std::string feature_cache;
 
   // HOST:PORT; port 0 picks a free one. If empty, only channel() reaches the server.
   std::string listen;
+  // HOST:PORT of a gateway's HTTP port. If empty, there is none.
+  std::string http;
+  // The names by which callers may know that port, if it authenticates nobody.
+  std::vector<std::string> http_hosts;
   TlsFiles tls;
   int max_calls = 256;
   int max_connection_age_seconds = 60;
@@ -65,6 +72,8 @@ class Server {
 
   // HOST:PORT with the port that was bound.
   std::string address() const;
+  // The same of the HTTP port, if there is one.
+  std::string http_address() const;
   // An in-process channel to a server that plays all roles.
   std::shared_ptr<grpc::Channel> channel() const;
 

@@ -3,33 +3,29 @@
 
 #include <functional>
 #include <memory>
-#include <thread>
 
 #include "absl/status/statusor.h"
 #include "common/serving/address.h"
-
-namespace httplib {
-class Server;
-}
+#include "common/serving/http_port.h"
 
 namespace tagbank {
 
 // Answers GET /metrics, /healthz and /readyz on threads of its own, so that load cannot fail a
 // probe.
-class AdminPort {
+class AdminPort final : public HttpHandler {
  public:
   // Sets the port of `address` to the one it bound. `ready` gives the reason for not being so.
   static absl::StatusOr<std::unique_ptr<AdminPort>> Open(Address& address,
                                                          std::function<absl::Status()> ready);
-  AdminPort(const AdminPort&) = delete;
-  AdminPort& operator=(const AdminPort&) = delete;
-  ~AdminPort();
+
+  HttpResponse Answer(const HttpRequest& request) const override;
+  HttpResponse Reject(int status, std::string_view cause) const override;
 
  private:
-  explicit AdminPort(std::unique_ptr<httplib::Server> server);
+  explicit AdminPort(std::function<absl::Status()> ready) : ready_(std::move(ready)) {}
 
-  std::unique_ptr<httplib::Server> server_;
-  std::jthread thread_;
+  std::function<absl::Status()> ready_;
+  std::unique_ptr<HttpPort> port_;
 };
 
 }  // namespace tagbank

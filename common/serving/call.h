@@ -2,6 +2,7 @@
 #define TAGBANK_COMMON_SERVING_CALL_H_
 
 #include <functional>
+#include <stop_token>
 
 #include "absl/time/time.h"
 #include "common/serving/trace.h"
@@ -21,6 +22,8 @@ struct Call {
   std::function<bool()> cancelled = [] { return false; };
   // Set for a gRPC call, so that its hops end with it.
   const grpc::ServerContext* context = nullptr;
+  // The same for an HTTP call.
+  std::stop_token hung_up = {};
 };
 
 }  // namespace tagbank

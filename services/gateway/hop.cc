@@ -2,6 +2,7 @@
 
 #include <array>
 #include <set>
+#include <stop_token>
 #include <utility>
 
 #include "absl/random/random.h"
@@ -54,6 +55,7 @@ absl::Status Hop::Send(const Call& call, Retries retries,
   std::set<std::string> lost;
   for (;; retries_.Increment()) {
     const std::unique_ptr<grpc::ClientContext> context = NewHop(call);
+    const std::stop_callback cancel(call.hung_up, [&] { context->TryCancel(); });
     absl::Status status = FromGrpc(send(context.get()));
     if (status.ok()) {
       seconds_.Observe(stopwatch.seconds());

@@ -1,1 +1,3 @@
-add_library(xmp INTERFACE)
+tagbank_library(xmp
+  SOURCES embedded.cc keywords.cc packet.cc sidecar_files.cc
+  DEPS base model pugixml::pugixml)

@@ -1,1 +1,1 @@
-add_library(sidecars INTERFACE)
+tagbank_library(sidecars SOURCES careful_write.cc sidecars.cc DEPS messages model rules xmp)

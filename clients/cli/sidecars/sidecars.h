@@ -4,7 +4,6 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
@@ -44,8 +43,8 @@ class SidecarWriter {
 
  private:
   SidecarOptions options_;
-  // For each label that implies others: the labels above it, the most general first.
-  absl::flat_hash_map<std::string, std::vector<std::string>> ancestors_;
+  // For each label that implies others: the one above it in the hierarchy.
+  absl::flat_hash_map<std::string, std::string> parents_;
 };
 
 }  // namespace tagbank

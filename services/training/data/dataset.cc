@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/strip.h"
 #include "common/status.h"
 #include "services/features/image/format.h"
 #include "services/training/data/formats.h"
@@ -20,6 +22,10 @@ constexpr auto kStoreNames = std::to_array<std::string_view>(
     {"images", "image", "img", "imgs", "photos", "pictures", "data", "jpegimages"});
 
 bool IsPart(const fs::path& folder) { return IsPartName(folder.filename().native()); }
+
+bool AreParts(const std::vector<fs::path>& folders) {
+  return !folders.empty() && std::ranges::all_of(folders, IsPart);
+}
 
 bool IsPartOrStore(const fs::path& folder) {
   return IsPart(folder) ||
@@ -92,7 +98,7 @@ absl::Status ReadFolder(const fs::path& root, Purpose purpose, bool within_part,
   if (folders.size() == 1 && IsFolder(folders[0] / "JPEGImages")) {  // As in VOCdevkit.
     return ReadVoc(folders[0], purpose, builder);
   }
-  const bool is_split = !within_part && !folders.empty() && std::ranges::all_of(folders, IsPart);
+  const bool is_split = !within_part && AreParts(folders);
   const bool parts_have_labels = is_split && !PictureFolders(folders[0]).empty();
   if (const std::vector<fs::path> files = LabelFiles(root);
       !files.empty() && !parts_have_labels && std::ranges::all_of(folders, IsPartOrStore)) {
@@ -111,12 +117,28 @@ absl::Status ReadFolder(const fs::path& root, Purpose purpose, bool within_part,
   if (!within_part && std::ranges::count_if(folders, IsPart) > 1) {
     builder.Note("folders named like parts are read as labels, since there are other folders too");
   }
-  return ReadLabelFolders(root, builder);
+  return ReadKeywordsOrLabelFolders(root, builder);
+}
+
+// A folder whose form the user has named. It may still be split into parts.
+absl::Status ReadFolderWith(decltype(ReadKeywords) read, const fs::path& root, Purpose purpose,
+                            DatasetBuilder& builder) {
+  if (!IsFolder(root)) return Invalid("there is no such folder");
+  const std::vector<fs::path> folders = PictureFolders(root);
+  if (!AreParts(folders)) return read(root, builder);
+  ASSIGN_OR_RETURN(const fs::path part, RequirePart(folders, purpose, builder));
+  return InContext(part.filename().string(), read(part, builder));
 }
 
 absl::Status ReadPath(const fs::path& path, Purpose purpose, DatasetBuilder& builder) {
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
+  for (const auto& [prefix, read] :
+       {std::pair(kKeywordsPrefix, &ReadKeywords), std::pair(kFoldersPrefix, &ReadLabelFolders)}) {
+    if (std::string_view root = path.native(); error && absl::ConsumePrefix(&root, prefix)) {
+      return InContext(root, ReadFolderWith(read, root, purpose, builder));
+    }
+  }
   if (error) return absl::ErrnoToStatus(error.value(), absl::StrCat("cannot read ", path.string()));
   return InContext(path.string(), fs::is_directory(status)
                                       ? ReadFolder(path, purpose, false, builder)

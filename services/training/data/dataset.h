@@ -24,7 +24,8 @@ struct Dataset {
 // Which part to read of a set that comes split into parts.
 enum class Purpose : uint8_t { kTraining, kEvaluation };
 
-// Tells the format from the path and its content.
+// Tells the format from the path and its content, unless the path starts with "keywords:" or
+// "folders:".
 absl::StatusOr<Dataset> ReadDataset(const fs::path& path, Purpose purpose);
 
 }  // namespace tagbank

@@ -3,12 +3,24 @@
 #ifndef TAGBANK_SERVICES_TRAINING_DATA_FORMATS_H_
 #define TAGBANK_SERVICES_TRAINING_DATA_FORMATS_H_
 
+#include <string_view>
+
 #include "absl/status/status.h"
 #include "services/training/data/builder.h"
 
 namespace tagbank {
 
 absl::Status ReadLabelFolders(const fs::path& root, DatasetBuilder& builder);
+
+// Photos with keywords, in XMP sidecars or inside them.
+absl::Status ReadKeywords(const fs::path& root, DatasetBuilder& builder);
+
+// Either of the two above, or an error if the folder could well be meant as both.
+absl::Status ReadKeywordsOrLabelFolders(const fs::path& root, DatasetBuilder& builder);
+
+// Before a folder's path, these say which of the two it is.
+inline constexpr std::string_view kKeywordsPrefix = "keywords:";
+inline constexpr std::string_view kFoldersPrefix = "folders:";
 
 // A CSV file in either form: a column that lists labels, or a column for each label.
 absl::Status ReadLabelTable(const fs::path& file, DatasetBuilder& builder);

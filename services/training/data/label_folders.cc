@@ -28,8 +28,8 @@ absl::Status ReadLabelFolders(const fs::path& root, DatasetBuilder& builder) {
     return absl::OkStatus();
   }));
   if (folders.empty()) {
-    return Invalid("found no subfolder with pictures; expected one for each label, or a data set ",
-                   "in CSV, COCO, Pascal VOC or YOLO form");
+    return Invalid("found no subfolder with pictures; expected one for each label, photos with ",
+                   "keywords of your own, or a data set in CSV, COCO, Pascal VOC or YOLO form");
   }
 
   absl::flat_hash_map<std::string, std::string> names_by_key;

@@ -184,6 +184,7 @@ class TableReader {
         texts.push_back(i);
       }
     }
+    if (FindColumn({"scores"})) error_column_ = FindColumn({"error"});
     list_column_ = FindColumn(kListNames);
     // Among columns of flags, "tag" is a thing that a picture can show.
     if (list_column_ && flags.size() > 1 && columns_[*list_column_].HoldsFlags() &&
@@ -264,6 +265,10 @@ class TableReader {
       builder_.Tally("rows that name no picture, left out", absl::StrCat("line ", row.line));
       return absl::OkStatus();
     }
+    if (error_column_ && list_column_ && !row.Cell(*error_column_).empty()) {
+      builder_.Tally("rows with an error, left out", Quoted(name));
+      return absl::OkStatus();
+    }
     if (absl::StrContains(name, "://") || name.substr(1, 2) == ":\\" || name.substr(1, 2) == ":/") {
       return Invalid(Quoted(name), " is not on this computer; give paths relative to the CSV file");
     }
@@ -306,6 +311,8 @@ class TableReader {
   int64_t image_rows_ = 0;  // Without remarks.
   std::vector<Column> columns_;
   size_t image_column_ = 0;
+  // In a table from `annotate`: why a row is of no use.
+  std::optional<size_t> error_column_;
   // The labels are in the one or in the others.
   std::optional<size_t> list_column_;
   std::vector<size_t> label_columns_;

@@ -25,7 +25,7 @@ absl::StatusOr<std::unique_ptr<Workshop>> Workshop::Open(const WorkshopOptions& 
   ASSIGN_OR_RETURN(const Precision precision, ResolvePrecision(options.precision));
   if (needs_backbone) RETURN_IF_ERROR(EnsureBackbone());
   fs::path folder = options.cache;
-  if (folder.empty() && !options.no_cache) folder = HomeFolder() / "features";
+  if (folder.empty() && !options.no_cache) folder = DefaultCacheFolder();
   return std::make_unique<Workshop>(folder, precision, options.threads);
 }
 

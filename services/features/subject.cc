@@ -21,6 +21,11 @@ absl::StatusOr<std::vector<float>> Subject::Values(const PixelFeature& feature,
   return feature(pixels_);
 }
 
+absl::StatusOr<cv::Size> Subject::Size() {
+  if (width_ == 0) RETURN_IF_ERROR(Decode(kInputSide).status());
+  return cv::Size(width_, height_);
+}
+
 // It decodes for itself, so that the result does not depend on which other features are wanted.
 absl::StatusOr<ImageEncoding> Subject::Encode() {
   ASSIGN_OR_RETURN(const cv::Mat pixels, Decode(kInputSide));
@@ -41,6 +46,11 @@ absl::StatusOr<cv::Mat> Subject::Decode(int min_side) {
   width_ = picture.width;
   height_ = picture.height;
   return picture.pixels;
+}
+
+std::unique_ptr<Subject> PlainSubject(std::string_view bytes, const Backbone& backbone,
+                                      std::function<bool()> cancelled) {
+  return std::make_unique<Subject>(bytes, backbone, std::move(cancelled));
 }
 
 }  // namespace tagbank

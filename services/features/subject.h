@@ -2,6 +2,7 @@
 #define TAGBANK_SERVICES_FEATURES_SUBJECT_H_
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -29,7 +30,9 @@ class Subject {
   virtual absl::StatusOr<std::vector<float>> Values(const PixelFeature& feature,
                                                     const std::string& key);
 
-  // Of the full, upright picture, in pixels; 0 until it has been decoded.
+  // Of the full, upright picture, in pixels. Decodes it if no feature has.
+  virtual absl::StatusOr<cv::Size> Size();
+  // The same, but 0 until it has been decoded.
   int width() const { return width_; }
   int height() const { return height_; }
 
@@ -53,6 +56,13 @@ class Subject {
   std::optional<ImageEncoding> encoding_;
   cv::Mat pixels_;
 };
+
+// Takes the arguments of Subject's constructor. It may make a kind that remembers its work.
+using SubjectMaker = std::function<std::unique_ptr<Subject>(
+    std::string_view bytes, const Backbone& backbone, std::function<bool()> cancelled)>;
+
+std::unique_ptr<Subject> PlainSubject(std::string_view bytes, const Backbone& backbone,
+                                      std::function<bool()> cancelled);
 
 }  // namespace tagbank
 

@@ -109,8 +109,11 @@ def test_bad_images_and_rare_labels_are_named_and_training_goes_on(
 def test_a_rerun_computes_only_what_is_new_or_damaged(train, folders, tmp_path):
     cache = tmp_path / "cache"
 
+    def is_encoding(file):
+        return file.is_file() and not file.match("size-*/*/*")
+
     def entries():
-        return {file: file.stat().st_ino for file in cache.rglob("*") if file.is_file()}
+        return {file: file.stat().st_ino for file in cache.rglob("*") if is_encoding(file)}
 
     model, _ = train(folders, "--features", "embedding", cache=cache)
     weights, before = (model / "weights.safetensors").read_bytes(), entries()

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 
 #include "absl/log/check.h"
 #include "absl/strings/numbers.h"
@@ -18,6 +19,7 @@ namespace {
 // Change this whenever the same file would be decoded or encoded otherwise, or PackedEncoding
 // changes.
 constexpr std::string_view kRecipe = "1";
+constexpr const char* kSizeKey = "size-1";
 constexpr int kPatches = kGridSide * kGridSide;
 
 using Bytes = Eigen::Matrix<int8_t, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
@@ -52,21 +54,62 @@ std::string Checksum(std::string_view bytes) {
   return {reinterpret_cast<const char*>(&sum), sizeof sum};
 }
 
-// The file's bytes come first, so that they are there when Subject is made.
-struct ImageFile {
-  fs::path path;
-  std::string bytes;
+std::string BackboneKey(Precision precision) {
+  return absl::StrCat(BackboneWeights().sha256.substr(0, 12), "-",
+                      precision == Precision::kInt8 ? "int8" : "fp32", "-", kRecipe);
+}
+
+// Where one image's entries are.
+struct Shelf {
+  fs::path folder;  // Empty if nothing is kept.
+  std::string backbone_key;
   std::string digest;
+
+  fs::path FileOf(const std::string& key) const {
+    return folder / key / digest.substr(0, 2) / digest.substr(2);
+  }
+
+  std::optional<std::string> Find(const std::string& key) const {
+    if (folder.empty()) return std::nullopt;
+    std::string kept = ReadFile(FileOf(key)).value_or("");
+    if (kept.size() <= sizeof(uint32_t)) return std::nullopt;
+    const std::string checksum = kept.substr(kept.size() - sizeof(uint32_t));
+    kept.resize(kept.size() - checksum.size());
+    if (Checksum(kept) != checksum) return std::nullopt;
+    return kept;
+  }
+
+  absl::Status Keep(const std::string& key, const std::string& entry) const {
+    if (folder.empty()) return absl::OkStatus();
+    const fs::path file = FileOf(key);
+    absl::Status status = MakeFolder(file.parent_path());
+    if (status.ok()) status = WriteFile(file, entry + Checksum(entry), /*sync=*/false);
+    if (status.ok()) return status;
+    return absl::FailedPreconditionError(
+        absl::StrCat(status.message(), "; choose another --cache, or use none"));
+  }
 };
 
-class CachedSubject final : private ImageFile, public Subject {
+class CachedSubject : public Subject {
  public:
-  CachedSubject(ImageFile file, const Backbone& backbone, const fs::path& folder,
-                const std::string& backbone_key)
-      : ImageFile(std::move(file)),
-        Subject(bytes, backbone),
-        folder_(folder),
-        backbone_key_(backbone_key) {}
+  // `name`, unless it is empty, stands before the image's faults.
+  CachedSubject(std::string_view bytes, const Backbone& backbone, std::function<bool()> cancelled,
+                Shelf shelf, std::string name = "")
+      : Subject(bytes, backbone, std::move(cancelled)),
+        shelf_(std::move(shelf)),
+        name_(std::move(name)) {}
+
+  absl::StatusOr<cv::Size> Size() override {
+    if (width() > 0) return Subject::Size();
+    std::array<int32_t, 2> sides;
+    if (const auto entry = shelf_.Find(kSizeKey); entry && entry->size() == sizeof sides) {
+      entry->copy(reinterpret_cast<char*>(sides.data()), sizeof sides);
+      return cv::Size(sides[0], sides[1]);
+    }
+    ASSIGN_OR_RETURN(const cv::Size size, Subject::Size());
+    RETURN_IF_ERROR(KeepSize());
+    return size;
+  }
 
   absl::StatusOr<std::vector<float>> Values(const PixelFeature& feature,
                                             const std::string& key) override {
@@ -87,37 +130,46 @@ class CachedSubject final : private ImageFile, public Subject {
       ASSIGN_OR_RETURN(const ImageEncoding encoding, Subject::Encode());
       return Pack(encoding);
     };
-    ASSIGN_OR_RETURN(const std::string entry, Entry(backbone_key_, compute));
+    ASSIGN_OR_RETURN(const std::string entry, Entry(shelf_.backbone_key, compute));
     return Unpack(entry);
   }
 
   absl::StatusOr<std::string> Entry(
       const std::string& key, absl::FunctionRef<absl::StatusOr<std::string>()> compute) const {
-    if (folder_.empty()) return InContext(path.native(), compute());
-    const fs::path file = folder_ / key / digest.substr(0, 2) / digest.substr(2);
-    if (std::string kept = ReadFile(file).value_or(""); kept.size() > sizeof(uint32_t)) {
-      const std::string checksum = kept.substr(kept.size() - sizeof(uint32_t));
-      kept.resize(kept.size() - checksum.size());
-      if (Checksum(kept) == checksum) return kept;
-    }
-    ASSIGN_OR_RETURN(std::string entry, InContext(path.native(), compute()));
-    absl::Status status = MakeFolder(file.parent_path());
-    if (status.ok()) status = WriteFile(file, entry + Checksum(entry), /*sync=*/false);
-    if (status.ok()) return entry;
-    return absl::FailedPreconditionError(
-        absl::StrCat(status.message(), "; choose another --cache, or --no-cache"));
+    if (std::optional<std::string> kept = shelf_.Find(key)) return *std::move(kept);
+    const bool was_decoded = width() > 0;
+    ASSIGN_OR_RETURN(std::string entry, name_.empty() ? compute() : InContext(name_, compute()));
+    RETURN_IF_ERROR(shelf_.Keep(key, entry));
+    // Training has no use for it, but annotating the same picture later has.
+    if (!was_decoded) RETURN_IF_ERROR(KeepSize());
+    return entry;
   }
 
-  const fs::path& folder_;
-  const std::string& backbone_key_;
+  absl::Status KeepSize() const {
+    const std::array<int32_t, 2> sides = {width(), height()};
+    return shelf_.Keep(kSizeKey, {reinterpret_cast<const char*>(sides.data()), sizeof sides});
+  }
+
+  Shelf shelf_;
+  std::string name_;
+};
+
+struct FileBytes {
+  std::string bytes;
+};
+
+// The file's bytes come first, so that they are there when Subject is made.
+class FileSubject final : private FileBytes, public CachedSubject {
+ public:
+  FileSubject(const fs::path& path, std::string content, const Backbone& backbone, Shelf shelf)
+      : FileBytes{std::move(content)}, CachedSubject(bytes, backbone, {}, std::move(shelf), path) {}
 };
 
 }  // namespace
 
 FeatureCache::FeatureCache(fs::path folder, Precision precision)
     : folder_(std::move(folder)),
-      backbone_key_(absl::StrCat(BackboneWeights().sha256.substr(0, 12), "-",
-                                 precision == Precision::kInt8 ? "int8" : "fp32", "-", kRecipe)),
+      backbone_key_(BackboneKey(precision)),
       backbone_(BackboneFolder(), precision) {}
 
 absl::StatusOr<CachedPicture> FeatureCache::Get(const fs::path& image) const {
@@ -126,10 +178,18 @@ absl::StatusOr<CachedPicture> FeatureCache::Get(const fs::path& image) const {
   std::string digest = Sha256().Add(*bytes).Finish();
   CachedPicture picture;
   CHECK(absl::SimpleHexAtoi(digest.substr(0, 16), &picture.digest));
-  picture.subject = std::make_unique<CachedSubject>(
-      ImageFile{.path = image, .bytes = *std::move(bytes), .digest = std::move(digest)}, backbone_,
-      folder_, backbone_key_);
+  picture.subject = std::make_unique<FileSubject>(image, *std::move(bytes), backbone_,
+                                                  Shelf{folder_, backbone_key_, std::move(digest)});
   return picture;
+}
+
+SubjectMaker CachedSubjects(fs::path folder, Precision precision) {
+  if (folder.empty()) return PlainSubject;
+  return [folder = std::move(folder), key = BackboneKey(precision)](
+             std::string_view bytes, const Backbone& backbone, std::function<bool()> cancelled) {
+    return std::make_unique<CachedSubject>(bytes, backbone, std::move(cancelled),
+                                           Shelf{folder, key, Sha256().Add(bytes).Finish()});
+  };
 }
 
 }  // namespace tagbank

@@ -22,6 +22,8 @@ struct CachedPicture {
   std::unique_ptr<Subject> subject;
 };
 
+inline fs::path DefaultCacheFolder() { return HomeFolder() / "features"; }
+
 // Keeps features by the image's content and the feature's settings. For the neural ones, that is
 // the embedding and the patch grid in int8, 154 KB, from which any bank is a millisecond's work.
 // Thread-safe, and processes may share a folder.
@@ -40,6 +42,10 @@ class FeatureCache {
   std::string backbone_key_;
   Backbone backbone_;
 };
+
+// Makes subjects that share a FeatureCache's `folder`; plain ones if that is empty. `precision` is
+// that of the backbone which they will be given, kInt8 or kFp32.
+SubjectMaker CachedSubjects(fs::path folder, Precision precision);
 
 }  // namespace tagbank
 

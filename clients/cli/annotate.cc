@@ -2,7 +2,6 @@
 
 #include <glib.h>
 
-#include <functional>
 #include <set>
 #include <utility>
 
@@ -10,31 +9,27 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "clients/cli/client.h"
+#include "clients/cli/destination.h"
 #include "clients/cli/each_picture.h"
 #include "clients/cli/home.h"
+#include "clients/cli/patience.h"
 #include "clients/cli/server.h"
-#include "clients/cli/table.h"
 #include "clients/cli/terminal.h"
+#include "common/folder_format.h"
 #include "common/image_limits.h"
+#include "common/model_folder.h"
 #include "common/yaml.h"
-#include "services/gateway/json.h"
+#include "services/training/examples/feature_cache.h"
 
 namespace tagbank {
 namespace {
 
-using Annotation = absl::StatusOr<v1::AnnotateResponse>;
-using Formatter = std::function<std::string(std::string_view path, const Annotation&)>;
-
 constexpr int kRemoteCalls = 16;
 
-Formatter FormatterFor(AnnotateFormat format) {
-  if (format == AnnotateFormat::kJsonl) {
-    return [](std::string_view path, const Annotation& annotation) {
-      return AnnotationJson(annotation, path) + '\n';
-    };
-  }
-  return std::bind_front(&Table::Row, Table(TableStyle::ForStdout()));
-}
+struct Answer {
+  v1::AnnotateResponse annotation;
+  std::string stamp;
+};
 
 v1::ReasoningMode ToProto(ReasoningMode mode) {
   switch (mode) {
@@ -102,39 +97,75 @@ void TellOfSlips(const v1::AnnotateResponse& annotation) {
   }
 }
 
-absl::Status AnnotateAll(const AnnotateOptions& options, const v1::Settings& settings,
-                         const Client& client, int calls) {
-  RETURN_IF_ERROR(NamingFile(options.rules, client.Check(settings)));
+absl::StatusOr<v1::ModelInfo> InfoOf(const std::string& name, const Client& client,
+                                     Patience& patience) {
+  ASSIGN_OR_RETURN(v1::ListModelsResponse list, patience.Try([&] { return client.ListModels(); }));
+  for (v1::ModelInfo& model : *list.mutable_models()) {
+    if (model.name() == name) return std::move(model);
+  }
+  return absl::NotFoundError(absl::StrCat("the server does not list the model \"", name, "\""));
+}
 
-  const auto annotate = [&](const fs::path& path) -> Annotation {
-    v1::AnnotateRequest request;
-    ASSIGN_OR_RETURN(*request.mutable_image(), ReadFile(path, kMaxImageBytes));
-    *request.mutable_settings() = settings;
-    return client.Annotate(request);
-  };
-  const Formatter format = FormatterFor(options.format);
-  bool told = false;
-  const auto print = [&](const fs::path& path, const Annotation& annotation) {
-    if (Client::IsFatal(annotation.status())) return annotation.status();
-    // Every answer lists the same typed labels.
-    if (annotation.ok() && !std::exchange(told, true)) TellOfSlips(*annotation);
-    return Print(format(path.native(), annotation));
-  };
-  ASSIGN_OR_RETURN(const Tally tally,
-                   ForEachPicture(options.paths, calls, "annotating", annotate, print));
-  if (tally.failed == 0) return absl::OkStatus();
+absl::Status Conclude(const AnnotateOptions& options, const Tally& tally) {
+  if (!options.out.empty()) {
+    Tell(absl::StrCat(options.out, ": ", tally.images - tally.failed, " annotated, ",
+                      tally.done_before, " done before, ", tally.failed, " failed"));
+  }
+  if (tally.failed == (options.skip_broken ? tally.broken : 0)) return absl::OkStatus();
   return Invalid(tally.failed, " of ", Counted(tally.images, "image"), " failed");
 }
 
+absl::Status AnnotateAll(const AnnotateOptions& options, const v1::Settings& settings,
+                         const Client& client, int calls) {
+  Patience patience;
+  RETURN_IF_ERROR(NamingFile(options.rules, patience.Try([&] { return client.Check(settings); })));
+  const auto find_model = [&] { return InfoOf(ModelName(settings.model()), client, patience); };
+  ASSIGN_OR_RETURN(Destination destination, Destination::Open(options, settings, find_model));
+
+  const auto annotate = [&](const fs::path& path) -> absl::StatusOr<Answer> {
+    Answer answer = {.annotation = {}, .stamp = StampOf(path)};
+    v1::AnnotateRequest request;
+    ASSIGN_OR_RETURN(*request.mutable_image(), ReadFile(path, kMaxImageBytes));
+    *request.mutable_settings() = settings;
+    ASSIGN_OR_RETURN(answer.annotation, patience.Try([&] { return client.Annotate(request); }));
+    RETURN_IF_ERROR(destination.WriteSidecar(path, answer.annotation));
+    return answer;
+  };
+  bool told = false;
+  const auto write = [&](const fs::path& path, const absl::StatusOr<Answer>& answer) {
+    // A server that stays busy, or a disk with no room for a sidecar, would fail the rest too.
+    if (Client::IsFatal(answer.status()) || IsBusy(answer.status())) return answer.status();
+    if (!answer.ok()) return destination.Write(path, "", answer.status());
+    // Every answer lists the same typed labels.
+    if (!std::exchange(told, true)) TellOfSlips(answer->annotation);
+    return destination.Write(path, answer->stamp, answer->annotation);
+  };
+  const auto take = [&](const fs::path& path, const absl::StatusOr<Answer>& answer) {
+    absl::Status status = write(path, answer);
+    if (!status.ok()) patience.GiveUp();
+    return status;
+  };
+  const PictureChoice choice = {.shard = options.shard, .is_done = [&](const fs::path& path) {
+                                  return destination.WasDone(path);
+                                }};
+  const absl::StatusOr<Tally> tally =
+      ForEachPicture(options.paths, calls, "annotating", annotate, take, choice);
+  RETURN_IF_ERROR(destination.Flush());
+  RETURN_IF_ERROR(tally.status());
+  return Conclude(options, *tally);
+}
+
 // A model that does not load is left for the first call to complain of.
-bool UsesBackbone(const LocalModel& local) {
-  const auto model = OpenModel(local);
-  return model.ok() && NeedsBackbone((*model)->manifest);
+bool UsesBackbone(const LocalModel& model) {
+  const auto manifest = ParseVersioned<v1::Manifest>(
+      ReadFile(FolderOf(model) / "manifest.json").value_or(""), kModelFormatVersion);
+  return manifest.ok() && NeedsBackbone(*manifest);
 }
 
 }  // namespace
 
 absl::Status RunAnnotate(const AnnotateOptions& options) {
+  RETURN_IF_ERROR(FormatOf(options).status());
   RETURN_IF_ERROR(RequirePictures(options.paths));
   ASSIGN_OR_RETURN(v1::Settings settings, SettingsFor(options));
   if (!options.server.empty()) {
@@ -145,13 +176,16 @@ absl::Status RunAnnotate(const AnnotateOptions& options) {
   ServerOptions services;
   services.threads = options.threads.value_or(AvailableCores());
   services.queue = INT32_MAX;
+  services.feature_cache = options.default_cache ? DefaultCacheFolder().string() : options.cache;
   ASSIGN_OR_RETURN(services.precision, ResolvePrecision(options.precision));
   ASSIGN_OR_RETURN(const LocalModel model, FindModel(options.model, services.threads));
   settings.set_model(Printable(model.name));
   // A name in `only` may have to be scored from its text.
   if (model.name == kDefaultModel || !options.only.empty() || UsesBackbone(model))
     RETURN_IF_ERROR(EnsureBackbone());
-  ASSIGN_OR_RETURN(const auto server, Server::Start(services, model.locations));
+  // Listing the models loads each, so the services know of no other.
+  const ModelLocations models = {.root = {}, .named = {{settings.model(), FolderOf(model)}}};
+  ASSIGN_OR_RETURN(const auto server, Server::Start(services, models));
   // Each worker has a call waiting for it while others read their files and cross the hops.
   return AnnotateAll(options, settings, Client(server->channel()), 2 * services.threads);
 }

@@ -3,18 +3,27 @@
 #define TAGBANK_CLIENTS_CLI_ANNOTATE_H_
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/status.h"
+#include "clients/cli/shard.h"
 #include "common/reasoning_mode.h"
 #include "common/serving/remote.h"
 #include "services/features/backbone/precision.h"
 
 namespace tagbank {
 
-enum class AnnotateFormat : uint8_t { kTable, kJsonl };
+enum class AnnotateFormat : uint8_t { kTable, kJsonl, kCsv, kXmp };
+
+inline std::map<std::string, AnnotateFormat> AnnotateFormatNames() {
+  return {{"table", AnnotateFormat::kTable},
+          {"jsonl", AnnotateFormat::kJsonl},
+          {"csv", AnnotateFormat::kCsv},
+          {"xmp", AnnotateFormat::kXmp}};
+}
 
 struct AnnotateOptions {
   // Files and folders.
@@ -24,7 +33,18 @@ struct AnnotateOptions {
   // HOST:PORT. If empty, the services run in this process.
   std::string server;
   RemoteSecurity security;
-  AnnotateFormat format = AnnotateFormat::kTable;
+  // By default a table, or what `out` is named as.
+  std::optional<AnnotateFormat> format;
+  // A file to write or resume, in place of stdout.
+  std::string out;
+  // As in SidecarOptions.
+  bool short_names = false;
+  Shard shard;
+  // Damaged files do not fail the run.
+  bool skip_broken = false;
+  // A FeatureCache's folder, if any; or that of `train`.
+  std::string cache;
+  bool default_cache = false;
   // As in v1::Settings.
   std::vector<std::string> only;
   bool all = false;
@@ -41,7 +61,7 @@ struct AnnotateOptions {
   Precision precision = Precision::kAuto;
 };
 
-// Prints a result for each image, and then fails if any image did.
+// Gives a result for each image, and then fails if any image did.
 absl::Status RunAnnotate(const AnnotateOptions& options);
 
 }  // namespace tagbank

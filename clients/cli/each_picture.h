@@ -5,7 +5,9 @@
 #include <atomic>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <future>
+#include <optional>
 #include <string>
 #include <thread>
 #include <utility>
@@ -13,6 +15,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "clients/cli/progress.h"
+#include "clients/cli/shard.h"
 #include "common/status.h"
 #include "common/worker_pool.h"
 #include "services/training/walk/picture_walk.h"
@@ -22,35 +25,61 @@ namespace tagbank {
 struct Tally {
   int64_t images = 0;
   int64_t failed = 0;
+  // Those of the failed that are themselves at fault, and so would fail again.
+  int64_t broken = 0;
+  // Not among `images`.
+  int64_t done_before = 0;
+};
+
+struct PictureChoice {
+  Shard shard{};
+  // Optional, and thread-safe.
+  std::function<bool(const fs::path&)> is_done{};
+};
+
+// A PictureWalk that yields only the shard's pictures that are not done. Both arguments must
+// outlive it.
+class ChosenPictures {
+ public:
+  ChosenPictures(const std::vector<std::string>& paths, const PictureChoice& choice)
+      : paths_(paths), choice_(choice) {}
+
+  std::optional<WalkEntry> Next();
+  int64_t done_before() const { return done_before_; }
+
+ private:
+  bool IsInShard(const WalkEntry& entry) const;
+
+  const std::vector<std::string>& paths_;
+  const PictureChoice& choice_;
+  size_t next_path_ = 0;
+  fs::path root_;
+  std::optional<PictureWalk> walk_;
+  int64_t done_before_ = 0;
 };
 
 // Tells `progress` its total from a walk of its own, so that the work need not wait for the count.
-inline std::jthread CountPictures(const std::vector<std::string>& paths, Progress& progress) {
-  if (!progress.on_terminal()) return {};
-  return std::jthread([&paths, &progress](const std::stop_token& stop) {
-    int64_t count = 0;
-    for (PictureWalk walk(paths); !stop.stop_requested() && walk.Next();) ++count;
-    progress.SetTotal(count);
-  });
-}
+std::jthread CountPictures(const std::vector<std::string>& paths, const PictureChoice& choice,
+                           Progress& progress);
 
 // Walks `paths`, and calls `work(path)`, which returns a StatusOr, on `threads` pictures at a time.
 // Calls `take(path, result)` on this thread, in the walk's order; it may print, and it ends the run
 // by returning a failure. Memory does not grow with the number of pictures.
 template <typename Work, typename Take>
 absl::StatusOr<Tally> ForEachPicture(const std::vector<std::string>& paths, int threads,
-                                     const std::string& title, const Work& work, const Take& take) {
+                                     const std::string& title, const Work& work, const Take& take,
+                                     const PictureChoice& choice = {}) {
   using Result = decltype(work(fs::path()));
   // Enough that the other threads go on while one is held up by a slow picture.
   const size_t max_pending = size_t{16} * threads;
 
   Progress progress(title, "images", Progress::InLogs::kNothing);
-  const std::jthread counter = CountPictures(paths, progress);
+  const std::jthread counter = CountPictures(paths, choice, progress);
   std::atomic<bool> ended = false;
   WorkerPool pool(threads);
   const absl::Cleanup drop_queued_work = [&] { ended = true; };
 
-  PictureWalk walk(paths);
+  ChosenPictures walk(paths, choice);
   std::deque<std::pair<fs::path, std::future<Result>>> pending;
   Tally tally;
   while (true) {
@@ -63,6 +92,7 @@ absl::StatusOr<Tally> ForEachPicture(const std::vector<std::string>& paths, int 
         return work(entry->path);
       }));
     }
+    tally.done_before = walk.done_before();
     if (pending.empty()) return tally;
     const Result result = pending.front().second.get();
     RETURN_IF_ERROR(progress.Aside([&] { return take(pending.front().first, result); }));
@@ -70,6 +100,7 @@ absl::StatusOr<Tally> ForEachPicture(const std::vector<std::string>& paths, int 
     progress.Advance();
     ++tally.images;
     if (!result.ok()) ++tally.failed;
+    if (absl::IsInvalidArgument(result.status())) ++tally.broken;
   }
 }
 

@@ -5,12 +5,14 @@
 #include <algorithm>
 #include <atomic>
 #include <csignal>
+#include <numeric>
 
 #include "absl/cleanup/cleanup.h"
 #include "clients/cli/detector_sources.h"
 #include "clients/cli/each_picture.h"
 #include "clients/cli/home.h"
 #include "clients/cli/npy.h"
+#include "clients/cli/rows.h"
 #include "clients/cli/terminal.h"
 #include "common/image_limits.h"
 #include "services/features/backbone/files.h"
@@ -55,11 +57,23 @@ Row ExtractRow(const fs::path& path, const Backbone& backbone, const Extractor& 
   return row;
 }
 
+absl::Status CheckListDestination(const fs::path& list) {
+  std::error_code error;
+  if (!fs::exists(list, error) || fs::file_size(list, error) == 0) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const auto old, MappedFile::Open(list));
+  const std::string_view line = old->bytes().substr(0, old->bytes().find('\n'));
+  // A row of `annotate` starts so too, but ends with a list or an object.
+  if (line.starts_with(R"({"path":")") && line.ends_with(R"("})")) return absl::OkStatus();
+  return Invalid(list.string(), " is not a list of paths and would be lost; choose another name");
+}
+
 }  // namespace
 
 absl::Status RunExtract(const ExtractOptions& options) {
   RETURN_IF_ERROR(RequirePictures(options.paths));
   ASSIGN_OR_RETURN(const Precision precision, ResolvePrecision(options.precision));
+  const fs::path list = options.out + ".jsonl";
+  RETURN_IF_ERROR(CheckListDestination(list));
   ASSIGN_OR_RETURN(const auto out, NpyWriter::Create(options.out));
   RemoveOnSignals(out->scratch().c_str());
   const absl::Cleanup forget = [] { unfinished_file = nullptr; };
@@ -71,20 +85,30 @@ absl::Status RunExtract(const ExtractOptions& options) {
   }
 
   const auto extract = [&](const fs::path& path) { return ExtractRow(path, backbone, extractor); };
-  const auto write = [&](const fs::path& /*path*/, const Row& row) {
-    if (row.ok()) return out->AddRow(*row);
-    Tell(row.status().message());
-    return absl::OkStatus();
+  std::string paths;
+  const auto write = [&](const fs::path& path, const Row& row) {
+    if (!row.ok()) {
+      Tell(row.status().message());
+      return absl::OkStatus();
+    }
+    paths += JsonRowOf(path.native());
+    return out->AddRow(*row);
   };
-  ASSIGN_OR_RETURN(const Tally tally,
-                   ForEachPicture(options.paths, options.threads, "extracting", extract, write));
-  if (tally.failed > 0) {
+  ASSIGN_OR_RETURN(const Tally tally, ForEachPicture(options.paths, options.threads, "extracting",
+                                                     extract, write, {.shard = options.shard}));
+  if (tally.failed > (options.skip_broken ? tally.broken : 0)) {
     return Invalid(tally.failed, " of ", Counted(tally.images, "image"), " failed, so ",
                    options.out, " was not written");
   }
-  RETURN_IF_ERROR(out->Finish());
-  Tell(absl::StrCat("wrote ", Counted(tally.images, "row"), " of ", out->columns(), " values to ",
-                    options.out));
+  // An earlier list must never stand beside the new rows.
+  std::error_code ignored;
+  fs::remove(list, ignored);
+  const std::vector<int> sizes = extractor.sizes();
+  const int columns = std::reduce(sizes.begin(), sizes.end());
+  RETURN_IF_ERROR(out->Finish(columns));
+  RETURN_IF_ERROR(WriteFile(list, paths));
+  Tell(absl::StrCat("wrote ", Counted(tally.images - tally.failed, "row"), " of ", columns,
+                    " values to ", options.out));
   return absl::OkStatus();
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "clients/cli/shard.h"
 #include "common/worker_pool.h"
 #include "services/features/backbone/precision.h"
 
@@ -16,8 +17,11 @@ struct ExtractOptions {
   std::vector<std::string> paths;
   // A row holds these features' whole vectors, in this order.
   std::vector<std::string> features;
-  // The .npy file.
+  // The .npy file. OUT.jsonl gets each row's path.
   std::string out;
+  Shard shard;
+  // Damaged files are left out.
+  bool skip_broken = false;
   // As for FindDetectors.
   std::vector<std::string> detectors;
   int threads = AvailableCores();

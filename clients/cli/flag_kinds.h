@@ -9,9 +9,9 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
+#include "clients/cli/precision_names.h"
 #include "common/serving/address.h"
 #include "common/serving/remote.h"
-#include "services/features/backbone/precision.h"
 
 namespace tagbank {
 
@@ -107,10 +107,8 @@ void AddThreads(CLI::App& command, Count& threads,
 }
 
 inline CLI::Option* AddPrecision(CLI::App& command, Precision& precision) {
-  return AddChoice(
-      command, "--precision", precision,
-      {{"auto", Precision::kAuto}, {"int8", Precision::kInt8}, {"fp32", Precision::kFp32}},
-      "The backbone's arithmetic");
+  return AddChoice(command, "--precision", precision, PrecisionNames(),
+                   "The backbone's arithmetic");
 }
 
 }  // namespace tagbank

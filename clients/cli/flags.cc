@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_join.h"
 #include "clients/cli/annotate.h"
+#include "clients/cli/completion/completion.h"
 #include "clients/cli/evaluate.h"
 #include "clients/cli/extract.h"
 #include "clients/cli/flag_kinds.h"
@@ -42,10 +43,16 @@ void AddPaths(CLI::App& command, std::vector<std::string>& paths) {
       ->type_name("");
 }
 
-void AddListingFormat(CLI::App& command, AnnotateFormat& format) {
-  AddChoice(command, "--format", format,
-            {{"table", AnnotateFormat::kTable}, {"jsonl", AnnotateFormat::kJsonl}},
-            "How to print the results");
+template <typename Options>
+void AddLibraryFlags(CLI::App& command, Options& options) {
+  const auto check = [](const std::string& text) {
+    return std::string(Shard::Parse(text).status().message());
+  };
+  const auto set = [&options](const std::string& text) { options.shard = *Shard::Parse(text); };
+  command.add_option_function<std::string>("--shard", set, "Take only part I of N, counted from 0")
+      ->type_name("I/N")
+      ->check(check);
+  command.add_flag("--skip-broken", options.skip_broken, "Succeed even if some files are damaged");
 }
 
 CLI::Option* AddFeatures(CLI::App& command, std::vector<std::string>& features) {
@@ -82,7 +89,18 @@ void AnnotateFlags(CLI::App& command, AnnotateOptions& options) {
   AddText(command, "--model", "NAME|DIR", options.model, "The model (default: default)");
   CLI::Option* server =
       AddServer(command, options.server, options.security, "Send the pictures to this server");
-  AddListingFormat(command, options.format);
+  AddChoice(command, "--format", options.format, AnnotateFormatNames(),
+            "xmp writes a sidecar for each picture (default: table, or as --out ends)");
+  AddText(command, "--out", "FILE", options.out, "Write to this file, or resume it");
+  command.add_flag("--short-names", options.short_names,
+                   "Name new sidecars photo.xmp, for Lightroom, and not photo.cr2.xmp");
+  AddLibraryFlags(command, options);
+  CLI::Option* cache = AddText(command, "--cache", "DIR", options.cache,
+                               "Keep features here, so that no picture is decoded twice")
+                           ->excludes(server);
+  command.add_flag("--default-cache", options.default_cache, "Keep them where train does")
+      ->excludes(cache)
+      ->excludes(server);
   CLI::Option* only = AddList(command, "--only", "LABEL", options.only,
                               "List just these labels, which may be any words");
   command.add_flag("--all", options.all, "List every label, best first")->excludes(only);
@@ -102,8 +120,10 @@ void AnnotateFlags(CLI::App& command, AnnotateOptions& options) {
 void ExtractFlags(CLI::App& command, ExtractOptions& options) {
   AddPaths(command, options.paths);
   AddFeatures(command, options.features)->required();
-  AddText(command, "--out", "FILE.npy", options.out, "Gets a float32 row for each picture")
+  AddText(command, "--out", "FILE.npy", options.out,
+          "Gets a float32 row for each picture, and FILE.npy.jsonl its path")
       ->required();
+  AddLibraryFlags(command, options);
   AddDetectors(command, options.detectors);
   AddThreads(command, options.threads);
   AddPrecision(command, options.precision);
@@ -205,7 +225,9 @@ void SuggestFlags(CLI::App& command, SuggestOptions& options) {
   command.add_option("--count", options.count, "How many pictures to list (default: 20)")
       ->type_name("N")
       ->check(CLI::Range(1, 1000).description(""));
-  AddListingFormat(command, options.format);
+  AddChoice(command, "--format", options.format,
+            {{"table", AnnotateFormat::kTable}, {"jsonl", AnnotateFormat::kJsonl}},
+            "How to print the results");
   AddWorkshop(command, options.workshop);
 }
 
@@ -217,6 +239,17 @@ void PublishFlags(CLI::App& command, PublishOptions& options) {
                   "The folder that servers read (default: models/ in the home folder)")
       ->type_name("DIR")
       ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
+}
+
+void AddCompletion(CLI::App& app, Command& chosen) {
+  CLI::App* command = app.add_subcommand("completion", "Print a shell's completion script");
+  auto shell = std::make_shared<std::optional<Shell>>();
+  const std::map<std::string, Shell> shells = {
+      {"bash", Shell::kBash}, {"fish", Shell::kFish}, {"zsh", Shell::kZsh}};
+  AddChoice(*command, "SHELL", *shell, shells, "The shell")->required();
+  command->callback([&app, &chosen, shell] {
+    chosen = [script = CompletionScript(app, shell->value())] { return Print(script); };
+  });
 }
 
 // The arguments as CLI11 takes them: last first. It would read a folder called "[2019]" as a list,
@@ -254,7 +287,8 @@ absl::StatusOr<Command> ParseCommandLine(int argc, const char* const* argv) {
              PullFlags, RunPull);
   AddCommand(app, chosen, "publish", "Check a model, and swap it in for servers to load",
              PublishFlags, RunPublish);
-  AddCommand(app, chosen, "serve", "Run the gRPC services", ServeFlags, RunServe);
+  AddCommand(app, chosen, "serve", "Run the services, over gRPC and HTTP", ServeFlags, RunServe);
+  AddCompletion(app, chosen);
   try {
     app.parse(Arguments(argc, argv));
   } catch (const CLI::Success& request) {  // --help or --version

@@ -61,7 +61,8 @@ absl::Status NpyWriter::AddRow(absl::Span<const float> row) {
   return absl::OkStatus();
 }
 
-absl::Status NpyWriter::Finish() {
+absl::Status NpyWriter::Finish(int64_t columns_if_empty) {
+  if (rows_ == 0) columns_ = columns_if_empty;
   RETURN_IF_ERROR(WriteHeader());
   if (std::fflush(file_) != 0 || fsync(fileno(file_)) != 0 ||
       std::rename(scratch_.c_str(), path_.c_str()) != 0) {

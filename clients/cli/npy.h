@@ -27,7 +27,8 @@ class NpyWriter {
 
   // All rows must have one length.
   absl::Status AddRow(absl::Span<const float> row);
-  absl::Status Finish();
+  // `columns_if_empty` lets a matrix with no rows be stacked with others.
+  absl::Status Finish(int64_t columns_if_empty = 0);
 
  private:
   explicit NpyWriter(const fs::path& path);

@@ -13,7 +13,7 @@
 #include "absl/types/span.h"
 
 namespace pugi {
-class xml_document;
+class xml_document;  // NOLINT(readability-identifier-naming)
 }
 
 namespace tagbank {

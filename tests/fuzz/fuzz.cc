@@ -16,6 +16,8 @@
 #include "common/detectors.h"
 #include "common/model_folder.h"
 #include "common/safetensors.h"
+#include "common/xmp/keywords.h"
+#include "common/xmp/sidecar_files.h"
 #include "services/classifier/scorer.h"
 #include "services/features/classic/classic.h"
 #include "services/features/classic/hog/detector.h"
@@ -326,6 +328,34 @@ Target YoloTarget() {
                                boxes, "images/a.jpg\nimages/b.png\n"})});
 }
 
+// Keywords are read as a data set. Then ours are added, which must hide none and happen only once.
+absl::Status UseXmp(std::string_view input) {
+  RETURN_IF_ERROR(UseDataset(input));
+  ASSIGN_OR_RETURN(XmpPacket packet, ReadSidecar(Folder() / "a.jpg.xmp"));
+  const size_t theirs = UserKeywords(packet).size();
+  const std::vector<Keyword> ours = {{"animal", "<dog>"}};
+  RETURN_IF_ERROR(SetOurKeywords(ours, packet).status());
+  absl::StatusOr<XmpPacket> saved = XmpPacket::Parse(packet.Serialize());
+  CHECK_OK(saved);
+  CHECK_GE(UserKeywords(*saved).size(), theirs);
+  CHECK(!SetOurKeywords(ours, *saved).value());
+  return absl::OkStatus();
+}
+
+Target XmpTarget() {
+  using std::string_literals::operator""s;
+  const std::string xmp = R"(<x:xmpmeta xmlns:x="adobe:ns:meta/"><!-- a -->
+<r:RDF xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#"><r:Description r:about='"'
+xmlns:d="http://purl.org/dc/elements/1.1/" d:subject="d&#111;g" xmlns:t="urn:tagbank:xmp:1.0/">
+<TagsList xmlns="http://www.digikam.org/ns/1.0/"><r:Seq><r:li>a/b</r:li><r:li>tagbank/c</r:li>
+</r:Seq></TagsList><t:Given><![CDATA[tagbank|c]]></t:Given></r:Description></r:RDF></x:xmpmeta>)";
+  const std::string iptc =
+      "\xFF\xD8\xFF\xED\0\x24Photoshop 3.0\0"
+      "8BIM\4\4\0\0\0\0\0\x08\x1C\2\x19\0\3cat"s;
+  Put("a.jpg", "not opened");
+  return {{"a.jpg.xmp", "b.jpg"}, UseXmp, {Files({xmp, iptc}), Files({"", xmp})}};
+}
+
 // Exits if no target is named.
 Target ChosenTarget() {
   const std::map<std::string, Target (*)()> targets = {
@@ -338,6 +368,7 @@ Target ChosenTarget() {
       {"voc", VocTarget},
       {"vocabulary", VocabularyTarget},
       {"weights", WeightsTarget},
+      {"xmp", XmpTarget},
       {"yolo", YoloTarget}};
   const char* name = std::getenv("TAGBANK_FUZZ");
   if (name != nullptr) return targets.at(name)();

@@ -38,6 +38,21 @@ TEST(Csv, ReadsTablesAsTheyAreSaved) {
   EXPECT_EQ(Rows("a,b\n\"x,\"\"\ny\",5\"\nz\n"), "1:a/b 2:x,\"\ny/5\" 4:z");
 }
 
+TEST(Csv, CellsStayTextInASpreadsheetAndReadBack) {
+  EXPECT_EQ(CsvCell("=1+1"), "'=1+1");
+  EXPECT_EQ(CsvCell("''@a"), "'''@a");
+  EXPECT_EQ(CsvCell("'tis"), "'tis");
+  EXPECT_EQ(CsvCell("-a;\"b"), "\"'-a;\"\"b\"");
+  std::mt19937 random(0);
+  constexpr std::string_view kCharacters = "''=+-@\",;|a";
+  for (int trial = 0; trial < 1000; ++trial) {
+    std::string text(1 + (random() % 4), ' ');
+    for (char& c : text) c = kCharacters[random() % kCharacters.size()];
+    EXPECT_EQ(Rows(absl::StrCat("a,b\nx,", CsvCell(text))), "1:a/b 2:x/" + text);
+  }
+  EXPECT_EQ(Rows(absl::StrCat("a,b\nx,", CsvCell("\tb"))), "1:a/b 2:x/\tb");
+}
+
 TEST(Csv, NamesTheLineAtFault) {
   EXPECT_EQ(Rows("a,b\n1,\"2\n3,4\n"), "line 2: a quote is never closed");
   EXPECT_THAT(Rows("a,b\n1,\"2\n3,\"4\"\n"), HasSubstr("line 2: text follows a closing quote"));
@@ -113,6 +128,55 @@ TEST_F(DatasetTest, FoldersAreLabels) {
 TEST_F(DatasetTest, NotFoldersHoldCounterExamples) {
   for (const char* name : {"Not-rex/a.jpg", "not sure/b.jpg", "rex/c.jpg"}) Put(name);
   EXPECT_EQ(Read(), "rex,not sure Not-rex/a.jpg=0? not sure/b.jpg=01 rex/c.jpg=10");
+}
+
+// `plain` and `paths` are lists with ";" between their items.
+std::string Xmp(std::string_view plain, std::string_view paths = "") {
+  const auto bag = [](std::string_view list) {
+    return absl::StrCat("<r:Bag><r:li>", absl::StrReplaceAll(list, {{";", "</r:li><r:li>"}}),
+                        "</r:li></r:Bag>");
+  };
+  return absl::Substitute(R"(<r:RDF xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
+<r:Description xmlns="http://purl.org/dc/elements/1.1/" xmlns:l="http://ns.adobe.com/lightroom/1.0/">
+<subject>$0</subject><l:hierarchicalSubject>$1</l:hierarchicalSubject></r:Description></r:RDF>)",
+                          bag(plain), bag(paths));
+}
+
+TEST_F(DatasetTest, KeywordsAreLabelsAtEveryLevel) {
+  for (const char* name : {"a.jpg", "2024/b.cr2", "2024/b.jpg", "c.jpg", "d.jpg", "e.jpg"}) {
+    Put(name, "pixels");
+  }
+  Put("2024/b.XMP", Xmp("Paris", "France|Paris"));
+  Put("a.jpg.xmp", Xmp("paris;dog", "tagbank|dog;darktable|format|jpg"));
+  Put("c.jpg.xmp", Xmp("Rex"));
+  Put("d.jpg.xmp", Xmp("dog", "tagbank|dog"));
+  Put("e.jpg.xmp", "<cut");
+  EXPECT_EQ(Read(), "France,Paris,Rex 2024/b.cr2=110 a.jpg=?10 c.jpg=001");
+  EXPECT_THAT(notes_, Contains(HasSubstr("no keywords of yours, left out: \"b.jpg\" and 1 more")));
+  EXPECT_THAT(notes_, Contains(HasSubstr("e.jpg.xmp: line 1: not valid XML")));
+}
+
+TEST_F(DatasetTest, KeywordsOrFoldersAreNotGuessed) {
+  for (const char* name : {"cat/a.jpg", "cat/b.jpg", "dog/c.jpg"}) Put(name, "pixels");
+  const auto labels = [&](std::string_view prefix) {
+    const auto data = ReadDataset(absl::StrCat(prefix, root_.path().string()), Purpose::kTraining);
+    return data.ok() ? absl::StrJoin(data->labels, ",") : std::string(data.status().message());
+  };
+  Put("cat/a.jpg.xmp", Xmp("cat", "tagbank|cat"));
+  EXPECT_THAT(labels("keywords:"), HasSubstr("found no photo with keywords"));
+  Put("cat/b.jpg.xmp", Xmp("Mia"));
+  EXPECT_EQ(Read(), "cat,dog cat/a.jpg=10 cat/b.jpg=10 dog/c.jpg=01");
+  EXPECT_THAT(notes_, Contains(HasSubstr("1 of 3 pictures have keywords")));
+  Put("dog/c.jpg.xmp", Xmp("Rex"));
+  EXPECT_THAT(Read(), HasSubstr("or \"folders:\" to take the subfolders"));
+  EXPECT_EQ(labels("keywords:"), "Mia,Rex");
+  EXPECT_EQ(labels("folders:"), "cat,dog");
+  EXPECT_THAT(labels("keywords:none"), HasSubstr("no such folder"));
+}
+
+TEST_F(DatasetTest, AnnotatesOwnTableIsReadWithoutItsFailures) {
+  EXPECT_EQ(Table("image,labels,scores,error\na.jpg,'=1+1,1,\nb.jpg,?,,not an image\nc.jpg,,,\n"),
+            "=1+1 a.jpg=1 c.jpg=0");
 }
 
 TEST_F(DatasetTest, PartsAreChosenByPurpose) {

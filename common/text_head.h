@@ -57,6 +57,8 @@ class TextCalibration {
   absl::Span<const int32_t> windows() const { return windows_; }
   // The embedding of a typical photo.
   absl::Span<const float> embedding_center() const { return embedding_mean_; }
+  // The features of a typical photo's patch.
+  absl::Span<const float> typical_patch() const { return patch_mean_; }
   // The least score to accept.
   float threshold() const { return threshold_[0]; }
 

@@ -67,14 +67,20 @@ absl::Status CheckPeaks(const v1::FeatureSpec& spec, const FeatureBlock& block,
 }  // namespace
 
 absl::StatusOr<Explainer> Explainer::For(const Model& model, const FeatureViews& features,
-                                         std::vector<std::string_view> peaks) {
+                                         std::vector<std::string_view> peaks,
+                                         FeatureViews responses) {
   Explainer explainer;
   explainer.model_ = &model;
   ASSIGN_OR_RETURN(explainer.centered_, Centered(model, features));
   peaks.resize(features.size());
+  responses.resize(features.size());
   for (int i = 0; i < std::ssize(features); ++i) {
     const v1::FeatureSpec& spec = model.manifest.features(i);
-    if (spec.name() == kObjectBank) RETURN_IF_ERROR(CheckPeaks(spec, model.blocks[i], peaks[i]));
+    if (spec.name() != kObjectBank) continue;
+    RETURN_IF_ERROR(CheckPeaks(spec, model.blocks[i], peaks[i]));
+    if (responses[i].empty()) continue;
+    ASSIGN_OR_RETURN(explainer.heat_,
+                     HeatMapper::For(model.blocks[i], spec.windows_size(), responses[i]));
   }
   explainer.peaks_ = std::move(peaks);
   return explainer;
@@ -92,6 +98,10 @@ v1::Explanation Explainer::Explain(int label) const {
     if (IsBank(feature.name())) AddObjects(i, label, explanation);
   }
   explanation.set_logit(logit);
+  if (heat_) {
+    const std::vector<float> heat = heat_->MapOf(label);
+    explanation.mutable_heat_map()->Assign(heat.begin(), heat.end());
+  }
   return explanation;
 }
 

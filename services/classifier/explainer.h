@@ -3,11 +3,13 @@
 #ifndef TAGBANK_SERVICES_CLASSIFIER_EXPLAINER_H_
 #define TAGBANK_SERVICES_CLASSIFIER_EXPLAINER_H_
 
+#include <optional>
 #include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "common/model.h"
+#include "services/classifier/heat_map.h"
 #include "services/classifier/scorer.h"
 #include "tagbank/v1/classifier.pb.h"
 
@@ -17,9 +19,11 @@ namespace tagbank {
 class Explainer {
  public:
   // `peaks` has an entry for each feature, as v1::FeatureVector defines it. They and `model` must
-  // outlive the result. Fails as Score does, and for peaks that do not fit a bank.
+  // outlive the result. With the bank's `responses`, explanations have heat maps. Fails as Score
+  // does, and for peaks or responses that do not fit a bank.
   static absl::StatusOr<Explainer> For(const Model& model, const FeatureViews& features,
-                                       std::vector<std::string_view> peaks);
+                                       std::vector<std::string_view> peaks,
+                                       FeatureViews responses = {});
 
   // `label` is a position among the model's labels.
   v1::Explanation Explain(int label) const;
@@ -32,6 +36,7 @@ class Explainer {
   const Model* model_ = nullptr;
   std::vector<Vector> centered_;
   std::vector<std::string_view> peaks_;
+  std::optional<HeatMapper> heat_;
 };
 
 }  // namespace tagbank

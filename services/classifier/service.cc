@@ -18,8 +18,12 @@ FeatureViews ViewsOf(const FeatureVectors& features) {
 
 absl::StatusOr<Explainer> ExplainerFor(const Model& model, const FeatureVectors& features) {
   std::vector<std::string_view> peaks;
-  for (const v1::FeatureVector& feature : features) peaks.emplace_back(feature.peaks());
-  return Explainer::For(model, ViewsOf(features), std::move(peaks));
+  FeatureViews responses;
+  for (const v1::FeatureVector& feature : features) {
+    peaks.emplace_back(feature.peaks());
+    responses.emplace_back(feature.responses());
+  }
+  return Explainer::For(model, ViewsOf(features), std::move(peaks), std::move(responses));
 }
 
 }  // namespace

@@ -84,4 +84,10 @@ std::vector<float> Bank::Extract(const Matrix& grid, std::vector<uint8_t>* peaks
   return values;
 }
 
+std::vector<float> Bank::Responses(const Matrix& grid) const {
+  if (size_ == 0) return {};
+  const Matrix maps = MultiplyRows(filters_, grid);
+  return {maps.data(), maps.data() + maps.size()};
+}
+
 }  // namespace tagbank

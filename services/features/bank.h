@@ -27,6 +27,9 @@ class Bank {
   // patch of its window, counted in reading order.
   std::vector<float> Extract(const Matrix& grid, std::vector<uint8_t>* peaks = nullptr) const;
 
+  // The response map of each detector that is run, one after the other, each in reading order.
+  std::vector<float> Responses(const Matrix& grid) const;
+
  private:
   // A value to compute, with the object counted among those that are run.
   struct Wanted {

@@ -88,6 +88,13 @@ absl::StatusOr<std::vector<std::vector<float>>> Extractor::Extract(
   return vectors;
 }
 
+absl::StatusOr<std::vector<float>> Extractor::Responses(Subject& subject, int feature) const {
+  const std::optional<Bank>& bank = features_[feature].bank;
+  if (!bank) return std::vector<float>();
+  ASSIGN_OR_RETURN(const ImageEncoding* encoding, subject.Encoding());
+  return bank->Responses(encoding->grid);
+}
+
 absl::StatusOr<std::vector<float>> Extractor::Feature::Extract(Subject& subject,
                                                                std::vector<uint8_t>* peaks) const {
   if (from_pixels) {

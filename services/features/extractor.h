@@ -43,6 +43,9 @@ class Extractor {
   absl::StatusOr<std::vector<std::vector<float>>> Extract(
       Subject& subject, std::vector<std::vector<uint8_t>>* peaks = nullptr) const;
 
+  // Bank::Responses for one of the features. Empty unless that is the neural bank.
+  absl::StatusOr<std::vector<float>> Responses(Subject& subject, int feature) const;
+
  private:
   struct Feature {
     std::vector<int32_t> columns;

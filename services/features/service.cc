@@ -25,7 +25,9 @@ constexpr size_t kSlowFileBytes = size_t{12} << 20;
 constexpr int kCopiesOfRequest = 3;
 
 absl::StatusOr<google::protobuf::RepeatedPtrField<v1::FeatureVector>> Compute(
-    const Model& model, const Extractor& extractor, Subject& subject, bool locate) {
+    const Model& model, const Extractor& extractor, Subject& subject,
+    const v1::ExtractRequest& request) {
+  const bool locate = request.locate();
   std::vector<std::vector<uint8_t>> peaks;
   ASSIGN_OR_RETURN(const auto vectors, extractor.Extract(subject, locate ? &peaks : nullptr));
   google::protobuf::RepeatedPtrField<v1::FeatureVector> features;
@@ -34,6 +36,9 @@ absl::StatusOr<google::protobuf::RepeatedPtrField<v1::FeatureVector>> Compute(
     feature.set_name(model.manifest.features(i).name());
     feature.mutable_values()->Assign(vectors[i].begin(), vectors[i].end());
     if (locate) feature.mutable_peaks()->assign(peaks[i].begin(), peaks[i].end());
+    if (!request.responses()) continue;
+    ASSIGN_OR_RETURN(const std::vector<float> responses, extractor.Responses(subject, i));
+    feature.mutable_responses()->Assign(responses.begin(), responses.end());
   }
   return features;
 }
@@ -96,8 +101,11 @@ void KeepLittleFreedMemory(int threads) {
 }  // namespace
 
 FeaturesService::FeaturesService(ModelStore& models, const Backbone& backbone, Budget& memory,
-                                 const FeaturesLimits& limits)
-    : models_(models), backbone_(backbone), scheduler_(memory, limits.threads, limits.queue) {
+                                 const FeaturesLimits& limits, SubjectMaker make_subject)
+    : models_(models),
+      backbone_(backbone),
+      make_subject_(std::move(make_subject)),
+      scheduler_(memory, limits.threads, limits.queue) {
   KeepLittleFreedMemory(limits.threads);
   TheMetrics();  // They exist from the start.
 }
@@ -116,13 +124,14 @@ absl::StatusOr<v1::ExtractResponse> FeaturesService::Extract(const Call& call,
   v1::ExtractResponse result;
   const auto extract = [&]() -> absl::Status {
     const Stopwatch watch;
-    Subject subject(request.image(), backbone_, call.cancelled);
-    const bool locate = request.locate();
-    ASSIGN_OR_RETURN(*result.mutable_features(), Compute(*model, *extractor, subject, locate));
+    const auto made = make_subject_(request.image(), backbone_, call.cancelled);
+    Subject& subject = *made;
+    ASSIGN_OR_RETURN(*result.mutable_features(), Compute(*model, *extractor, subject, request));
     ASSIGN_OR_RETURN(*result.mutable_typed_features(),
-                     Compute(typed, typed_extractor, subject, locate));
-    result.set_width(subject.width());
-    result.set_height(subject.height());
+                     Compute(typed, typed_extractor, subject, request));
+    ASSIGN_OR_RETURN(const cv::Size size, subject.Size());
+    result.set_width(size.width);
+    result.set_height(size.height);
     RecordStages(subject, watch.seconds());
     return absl::OkStatus();
   };

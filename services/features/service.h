@@ -21,7 +21,7 @@ struct FeaturesLimits {
 class FeaturesService {
  public:
   FeaturesService(ModelStore& models, const Backbone& backbone, Budget& memory,
-                  const FeaturesLimits& limits);
+                  const FeaturesLimits& limits, SubjectMaker make_subject = PlainSubject);
 
   absl::StatusOr<v1::ExtractResponse> Extract(const Call& call, const v1::ExtractRequest& request);
   absl::StatusOr<v1::EmbedTextResponse> EmbedText(const Call& call,
@@ -32,6 +32,7 @@ class FeaturesService {
 
   ModelStore& models_;
   const Backbone& backbone_;
+  SubjectMaker make_subject_;
   Scheduler scheduler_;
   PerModel<Extractor> extractors_;
   LruCache<Vector> texts_{kCachedTexts};

@@ -1,5 +1,6 @@
 #include "services/gateway/json.h"
 
+#include <cmath>
 #include <cstdint>
 #include <nlohmann/json.hpp>
 #include <vector>
@@ -47,6 +48,9 @@ Json ExplanationJson(const v1::Explanation& explanation) {
   }
   json["supporting"] = ObjectsJson(explanation.supporting());
   json["opposing"] = ObjectsJson(explanation.opposing());
+  for (const float heat : explanation.heat_map()) {
+    json["heat_map"].push_back(std::round(heat * 100) / 100);
+  }
   return json;
 }
 

@@ -52,7 +52,8 @@ absl::StatusOr<Pipeline::Plan> Pipeline::Prepare(const std::string& name,
   plan.version = version;
   ASSIGN_OR_RETURN(plan.labels, labels_.Get(version));
   ASSIGN_OR_RETURN(plan.selection, Selection::For(settings, plan.labels->index));
-  plan.explain = settings.explain();
+  plan.heat_maps = settings.heat_maps();
+  plan.explain = settings.explain() || plan.heat_maps;
   *plan.reason.mutable_model() = plan.model;
   plan.reason.set_rules(settings.rules());
   *plan.reason.mutable_known() = settings.known();
@@ -134,6 +135,7 @@ absl::StatusOr<v1::ExtractResponse> Pipeline::Extract(const Plan& plan, std::str
   *request.mutable_model() = plan.model;
   *request.mutable_typed_labels() = plan.typed;
   request.set_locate(plan.explain);
+  request.set_responses(plan.heat_maps);
   v1::ExtractResponse features;
   const Retries retries = plan.retries == Retries::kUsual ? Retries::kWary : plan.retries;
   request.mutable_image()->swap(image);

@@ -43,6 +43,7 @@ class Pipeline {
     std::shared_ptr<const Labels> labels;
     Selection selection;
     bool explain = false;
+    bool heat_maps = false;
     Retries retries = Retries::kUsual;
     // All of the reasoner's request but the scores.
     v1::ReasonRequest reason;

@@ -12,6 +12,7 @@ namespace {
 
 constexpr int kMaxNames = 20'000;
 constexpr int kMaxExplainedNames = 1024;
+constexpr int kMaxHeatMaps = 256;
 constexpr size_t kMaxNameBytes = 1024;
 // The backbone reads no more than about this much of a text.
 constexpr size_t kMaxTypedBytes = 256;
@@ -35,6 +36,12 @@ absl::StatusOr<Selection> Selection::For(const v1::Settings& settings, const Lab
     return Invalid("`only` takes at most ", kMaxNames, " labels");
   if (settings.explain() && settings.only_size() > kMaxExplainedNames) {
     return Invalid("with `explain`, `only` takes at most ", kMaxExplainedNames, " labels");
+  }
+  const bool lists_many =
+      settings.all() && (settings.max_labels() == 0 || settings.max_labels() > kMaxHeatMaps);
+  if (settings.heat_maps() && (lists_many || settings.only_size() > kMaxHeatMaps)) {
+    return Invalid("with `heat_maps`, `only` takes at most ", kMaxHeatMaps,
+                   " labels, and `all` needs a `max_labels` of at most as many");
   }
   Selection selection;
   selection.all_ = settings.all();

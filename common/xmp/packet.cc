@@ -1,5 +1,7 @@
 #include "common/xmp/packet.h"
 
+#include <expat.h>
+
 #include <algorithm>
 #include <pugixml.hpp>
 #include <sstream>
@@ -43,7 +45,9 @@ std::string_view UriOf(std::string_view name, Node node) {
   const std::string declaration = absl::StrCat("xmlns", prefix.empty() ? "" : ":", prefix);
   for (; !node.empty(); node = node.parent()) {
     const pugi::xml_attribute found = node.attribute(declaration);
-    if (!found.empty()) return absl::StripSuffix(found.value(), "/");
+    if (found.empty()) continue;
+    const std::string_view uri = found.value();
+    return uri == "/" ? uri : absl::StripSuffix(uri, "/");
   }
   return {};
 }
@@ -215,14 +219,22 @@ absl::StatusOr<Node> ContainerFor(pugi::xml_document& document, const XmpList& l
   return container;
 }
 
+// pugixml lets faults pass, such as a bare "&", for which the photo programs refuse the whole file.
+absl::Status CheckWellFormed(std::string_view bytes) {
+  const std::unique_ptr<XML_ParserStruct, decltype(&XML_ParserFree)> parser(
+      XML_ParserCreateNS("UTF-8", ' '), &XML_ParserFree);
+  if (XML_Parse(parser.get(), bytes.data(), static_cast<int>(bytes.size()), XML_TRUE) ==
+      XML_STATUS_OK) {
+    return absl::OkStatus();
+  }
+  return Invalid("line ", XML_GetCurrentLineNumber(parser.get()),
+                 ": not valid XML: ", XML_ErrorString(XML_GetErrorCode(parser.get())));
+}
+
 // Fails on what we could not write back as it was meant, or not in reasonable time.
 absl::Status CheckShape(const pugi::xml_document& document) {
   for (const Node node : document) {
     if (node.type() == pugi::node_doctype) return Invalid("XMP must not have a DOCTYPE");
-    if ((IsElement(node) && node != document.document_element()) ||
-        (node.type() == pugi::node_pcdata && !IsSpace(node))) {
-      return Invalid("not XMP: there is text outside the root element");
-    }
     const std::string_view encoding = node.attribute("encoding").as_string("UTF-8");
     if (node.type() == pugi::node_declaration && !absl::EqualsIgnoreCase(encoding, "UTF-8")) {
       return Invalid("the first line names an encoding other than UTF-8");
@@ -286,12 +298,10 @@ absl::StatusOr<XmpPacket> XmpPacket::Parse(std::string_view bytes) {
   packet.has_byte_order_mark_ = absl::ConsumePrefix(&bytes, "\xEF\xBB\xBF");
   if (absl::StripAsciiWhitespace(bytes).empty()) return packet;
   if (ValidUtf8(bytes) != bytes) return Invalid("not UTF-8 text; save it as UTF-8");
+  RETURN_IF_ERROR(CheckWellFormed(bytes));
   const pugi::xml_parse_result parsed =
       packet.document_->load_buffer(bytes.data(), bytes.size(), kVerbatim, pugi::encoding_utf8);
-  if (parsed.status != pugi::status_ok) {
-    return Invalid("line ", std::ranges::count(bytes.substr(0, parsed.offset), '\n') + 1,
-                   ": not valid XML: ", parsed.description());
-  }
+  if (parsed.status != pugi::status_ok) return Invalid("not valid XML: ", parsed.description());
   RETURN_IF_ERROR(CheckShape(*packet.document_));
   QuoteEscaper escaper;
   packet.document_->traverse(escaper);

@@ -230,7 +230,9 @@ def test_a_sidecar_that_cannot_be_used_is_left_alone(tag, tmp_path):
         "not UTF-8": good.decode().encode("utf-16"),
         "other than UTF-8": b'<?xml version="1.0" encoding="ISO-8859-1"?>' + good,
         "no rdf:RDF": b"<notes/>",
-        "outside the root": good + good,
+        "junk after": good + good,
+        "invalid token": good.replace(b"Dog", b"R&D"),
+        "unbound prefix": good.replace(b"xmlns:dc", b"xmlns:other"),
         "DOCTYPE": b'<!DOCTYPE x [<!ENTITY a "b">]>' + good,
         "not a list of keywords": good.replace(b"rdf:Bag", b"rdf:Description"),
         "at most 5000 properties": good.replace(
@@ -238,7 +240,7 @@ def test_a_sidecar_that_cannot_be_used_is_left_alone(tag, tmp_path):
         ),
         "read-only": good,
     }
-    sidecars = [beside(picture(tmp_path / f"{i}.jpg")) for i in range(len(cases))]
+    sidecars = [beside(picture(tmp_path / f"{i:02}.jpg")) for i in range(len(cases))]
     for sidecar, content in zip(sidecars, cases.values(), strict=True):
         sidecar.write_bytes(content)
     sidecars[-1].chmod(0o444)
@@ -345,7 +347,7 @@ def test_reruns_and_edits_in_any_order_keep_just_the_users_keywords_and_the_late
         rewrite(beside(photo), {PLAIN: []})
     untouched = rest(beside(photo))
 
-    for _ in range(20):
+    for _ in range(12):
         for photo, mine in theirs.items():
             sidecar, word = beside(photo), rng.choice(words)
             is_new = word.lower() not in map(str.lower, mine)

@@ -35,7 +35,7 @@ struct ServeOptions {
 std::map<std::string, Role> RoleNames();
 
 // Returns after SIGTERM or SIGINT, once the running calls have finished.
-absl::Status RunServe(const ServeOptions& options);
+absl::Status RunServe(const ServeOptions& given);
 
 }  // namespace tagbank
 

@@ -22,7 +22,7 @@ absl::Status Unusable(const std::string& file, std::string_view cause) {
 }
 
 absl::StatusOr<TlsContext> Load(const TlsFiles& files) {
-  const TlsContext owner(SSL_CTX_new(TLS_method()), &SSL_CTX_free);
+  TlsContext owner(SSL_CTX_new(TLS_method()), &SSL_CTX_free);
   SSL_CTX* context = owner.get();
   if (!files.ca.empty() && SSL_CTX_load_verify_file(context, files.ca.c_str()) != 1) {
     return Unusable(files.ca, "holds no PEM certificate");

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <nlohmann/json.hpp>
-#include <utility>
 #include <vector>
 
 #include "absl/strings/cord.h"
@@ -64,15 +63,13 @@ absl::StatusOr<std::string> ProtoJson(const google::protobuf::Message& message,
   return json;
 }
 
-std::string BatchJson(v1::BatchAnnotateResponse batch) {
-  const auto append = [](std::string* json, v1::ImageResult& result) {
+std::string BatchJson(const v1::BatchAnnotateResponse& batch) {
+  const auto append = [](std::string* json, const v1::ImageResult& result) {
     const auto code = static_cast<absl::StatusCode>(result.error().code());
     *json += result.has_error() ? AnnotationJson(absl::Status(code, result.error().message()))
-                                : AnnotationJson(std::move(*result.mutable_annotation()));
+                                : AnnotationJson(result.annotation());
   };
-  auto& results = *batch.mutable_results();
-  return absl::StrCat(R"({"results":[)", absl::StrJoin(results.begin(), results.end(), ",", append),
-                      "]}");
+  return absl::StrCat(R"({"results":[)", absl::StrJoin(batch.results(), ",", append), "]}");
 }
 
 absl::StatusOr<std::string> ModelsJson(const v1::ListModelsResponse& list) {

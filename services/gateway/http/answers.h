@@ -22,7 +22,7 @@ HttpResponse ErrorResponse(const absl::Status& failure, Dialect dialect = Dialec
 
 absl::StatusOr<std::string> ProtoJson(const google::protobuf::Message& message,
                                       const google::protobuf::json::PrintOptions& options);
-std::string BatchJson(v1::BatchAnnotateResponse batch);
+std::string BatchJson(const v1::BatchAnnotateResponse& batch);
 absl::StatusOr<std::string> ModelsJson(const v1::ListModelsResponse& list);
 
 }  // namespace tagbank

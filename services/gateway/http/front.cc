@@ -36,11 +36,13 @@ Caller WithKeyFromQuery(const HttpRequest& request) {
 }
 
 absl::StatusOr<std::string> ReadBody(const HttpRequest& request, int limit, Traffic& traffic) {
-  return request.read_body([&](int64_t bytes) {
+  absl::StatusOr<std::string> body = request.read_body([&](int64_t bytes) {
     if (bytes <= limit - traffic.received()) return traffic.Receive(bytes);
     return WithHttpStatus(413,
                           Invalid("the body is larger than the limit of ", limit >> 20, " MiB"));
   });
+  // A caller whose chunks are malformed, or who stalled, is still there to hear of it.
+  return absl::IsCancelled(body.status()) ? WithHttpStatus(400, body.status()) : std::move(body);
 }
 
 }  // namespace

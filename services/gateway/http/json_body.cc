@@ -8,7 +8,9 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/random/random.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "common/status.h"
 
@@ -20,7 +22,8 @@ using google::protobuf::Message;
 
 // Two bytes of JSON can make a message of a hundred. The largest sound request has 80,000 values.
 constexpr int kMaxValues = 100'000;
-constexpr size_t kLeastLiftedBytes = 1024;
+constexpr size_t kLeastLiftedBytes = 64;
+constexpr size_t kMaxCauseBytes = 500;
 
 // Protobuf reads a string a character at a time, which for a photo is too slow. So photos are
 // decoded apart, and it reads random tokens in their place.
@@ -43,7 +46,14 @@ bool NamesImages(std::string_view key) {
   return key == R"("image")" || key == R"("images")" || key == R"("content")";
 }
 
-// What is not plain base64, or not JSON at all, is left for protobuf to judge.
+// Many encoders break base64 into lines, and some escape its slashes.
+bool Decode(std::string_view quoted, std::string& bytes) {
+  const std::string_view text = quoted.substr(1, quoted.size() - 2);
+  return absl::Base64Unescape(
+      absl::StrReplaceAll(text, {{R"(\/)", "/"}, {R"(\n)", ""}, {R"(\r)", ""}}), &bytes);
+}
+
+// What is not base64, or not JSON at all, is left for protobuf to judge.
 absl::StatusOr<Lifted> Lift(std::string_view json) {
   Lifted lifted;
   absl::BitGen random;
@@ -60,8 +70,7 @@ absl::StatusOr<Lifted> Lift(std::string_view json) {
       return Invalid("the JSON has more than ", kMaxValues, " values");
     }
     std::string image;
-    if (piece.size() >= kLeastLiftedBytes && NamesImages(key) &&
-        absl::Base64Unescape(piece.substr(1, piece.size() - 2), &image)) {
+    if (piece.size() >= kLeastLiftedBytes && NamesImages(key) && Decode(piece, image)) {
       const std::string token = absl::StrCat(random(), "-", random());
       absl::StrAppend(&lifted.json, "\"", absl::Base64Escape(token), "\"");
       lifted.images_by_token[token] = std::move(image);
@@ -105,7 +114,10 @@ absl::Status ParseJsonBody(std::string json, UnknownFields unknown, Message& mes
   const absl::Status status = google::protobuf::json::JsonStringToMessage(
       lifted.json, &message, {.ignore_unknown_fields = unknown == UnknownFields::kIgnore});
   if (!status.ok()) {
-    return Invalid("the body is not ", message.GetTypeName(), " in JSON: ", status.message());
+    // Protobuf quotes names of any length, and scatters spaces through its messages.
+    std::string cause(status.message().substr(0, kMaxCauseBytes));
+    absl::RemoveExtraAsciiWhitespace(&cause);
+    return Invalid("the body is not sound JSON for this call: ", cause);
   }
   PutBack(lifted, message);
   return absl::OkStatus();

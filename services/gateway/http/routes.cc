@@ -70,8 +70,8 @@ absl::StatusOr<std::string> Annotate(GatewayService* gateway, const Call& call,
 absl::StatusOr<std::string> BatchAnnotate(GatewayService* gateway, const Call& call,
                                           const RouteRequest& request) {
   ASSIGN_OR_RETURN(auto message, ReadJson<v1::BatchAnnotateRequest>(request));
-  ASSIGN_OR_RETURN(auto batch, gateway->BatchAnnotate(call, std::move(message)));
-  return BatchJson(std::move(batch));
+  ASSIGN_OR_RETURN(const auto batch, gateway->BatchAnnotate(call, std::move(message)));
+  return BatchJson(batch);
 }
 
 absl::StatusOr<std::string> ListModels(GatewayService* gateway, const Call& call,

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import signal
+import ssl
 import time
 
 import grpc
@@ -12,7 +13,7 @@ from PIL import Image
 
 from tests.deploy.charts import of_kind, render
 from tests.deploy.pods import Node
-from tests.support import paths, rpc
+from tests.support import paths, rpc, web
 
 VALUES = {
     "models": {"createClaim": True},
@@ -91,6 +92,14 @@ def test_a_call_without_the_key_is_refused(node, call, key):
     assert "key" in result.stderr
 
 
+def test_http_has_the_same_key_and_certificate(node):
+    key = (node.secret("tagbank-api-keys") / "keys").read_text().strip()
+    tls = ssl.create_default_context(cafile=node.secret("tagbank-gateway-tls") / "ca.crt")
+    address = node.resolve("tagbank", 8051)
+    for headers, status in [({"Host": "ingress.test", "x-api-key": key}, 200), ({}, 401)]:
+        assert web.call(address, "/v1/models", None, headers, tls).status == status
+
+
 def test_the_gateway_needs_tls_and_a_backend_a_certificate(node):
     def healthy(service, host, folder, *, show_certificate=False):
         address = node.resolve(service, 50051)
@@ -158,6 +167,15 @@ def test_all_in_one_answers_and_goes_on_answering_while_it_drains(tmp_path, call
         eventually(lambda: pod.probe("readiness") == 503)
         assert pod.probe("liveness") == 200
         assert "cat" in labels(call(node))
+
+
+def test_without_keys_http_answers_only_to_known_names(tmp_path):
+    insecure = {"allowCallsWithoutKey": True, "allowPlaintextCalls": True, "httpHosts": ["a.test"]}
+    values = {"allInOne": True, "drainDelaySeconds": 0, "insecure": insecure}
+    with Node(tmp_path, render(values)).running() as node:
+        address = node.resolve("tagbank", 8051)
+        for host, status in {"tagbank": 200, HOST: 200, "a.test": 200, "b.test": 403}.items():
+            assert web.call(address, "/v1/models", None, {"Host": f"{host}:8051"}).status == status
 
 
 class TestPublish:

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.support import paths, servers
+from tests.support import paths, servers, web
 
 SECRETS = {"GRAFANA_PASSWORD", "HEALTH_CHECK_KEY"}
 
@@ -146,6 +146,10 @@ def test_the_command_serves_only_those_with_a_key(project, services, binary, tag
         refused = annotate("not-one-of-the-real-keys")
         assert refused.returncode != 0
         assert "key" in refused.stdout + refused.stderr
+
+        assert web.call(server.http, "/v1/models").status == 401
+        headers = {"x-api-key": keys(project)[0]}
+        assert web.call(server.http, "/v1/models", None, headers).status == 200
 
         admin = re.search(r"admin port is (\S+:\d+)", server.log())[1]
         with urllib.request.urlopen(f"http://{admin}/metrics") as response:

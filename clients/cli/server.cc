@@ -18,6 +18,7 @@
 #include "services/gateway/service.h"
 #include "services/gateway/vision/service.h"
 #include "services/reasoner/service.h"
+#include "services/training/examples/feature_cache.h"
 
 namespace tagbank {
 namespace {
@@ -50,7 +51,8 @@ struct Server::Parts {
     if (options.Plays(Role::kFeatures)) {
       features.emplace(models, backbone, memory,
                        FeaturesLimits{.threads = options.threads,
-                                      .queue = options.queue.value_or(64 + (8 * options.threads))});
+                                      .queue = options.queue.value_or(64 + (8 * options.threads))},
+                       CachedSubjects(options.feature_cache, options.precision));
     }
     // A lone gateway cannot know how many cores its backends have.
     if (options.Plays(Role::kGateway)) {

@@ -52,11 +52,11 @@ requirements:
     - pugixml 1.15.*
     - yaml-cpp 0.8.*
     - zlib 1.3.*
-  # The host packages add their own libraries here.
+  # The host packages add themselves here, with their versions but not their variants.
   run:
     - onednn * omp*
-    - libopencv 4.13.* headless*
-    - onnxruntime-cpp 1.24.* *cpu*
+    - libopencv * headless*
+    - onnxruntime-cpp * *cpu*
 
 tests:
   - script:

@@ -8,6 +8,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/hash/hash.h"
+#include "absl/strings/strip.h"
 #include "absl/time/clock.h"
 #include "clients/cli/terminal.h"
 #include "common/status.h"
@@ -18,18 +19,21 @@ namespace {
 constexpr absl::Duration kFlushInterval = absl::Seconds(1);
 constexpr size_t kFlushBytes = 1 << 20;
 
-// Calls `visit` on each whole row, and returns what follows the last one.
+// Calls `visit` on each whole row, and returns what follows the last one. Rows come as we wrote
+// them, also if an editor has added a byte order mark or carriage returns.
 absl::StatusOr<std::string> ForEachRow(const fs::path& path, const RowLayout& layout,
                                        absl::FunctionRef<absl::Status(std::string_view)> visit) {
   std::ifstream stream(path);
   std::string row;
   int64_t quotes = 0;
+  bool first = true;
   for (std::string line; std::getline(stream, line);) {
-    row += line;
+    row += std::exchange(first, false) ? absl::StripPrefix(line, "\uFEFF") : line;
     if (stream.eof()) break;
     row += '\n';
     if (layout.quoted_breaks) quotes += std::ranges::count(line, '"');
     if (quotes % 2 == 1) continue;
+    if (row.ends_with("\r\n")) row.erase(row.size() - 2, 1);
     RETURN_IF_ERROR(visit(row));
     row.clear();
   }
@@ -49,7 +53,8 @@ absl::Status Rewrite(const fs::path& path, const RowLayout& layout, const std::v
   std::string rows(layout.header);
   size_t index = 0;
   const auto copy = [&](std::string_view row) {
-    if (index < keep.size() && keep[index++]) rows += row;
+    if (index < keep.size() && keep[index]) rows += row;
+    ++index;
     return rows.size() < kFlushBytes ? absl::OkStatus() : file->Append(std::exchange(rows, {}));
   };
   RETURN_IF_ERROR(ForEachRow(path, layout, copy).status());
@@ -61,7 +66,7 @@ absl::Status Rewrite(const fs::path& path, const RowLayout& layout, const std::v
 
 absl::Status Changed(int64_t line) {
   return Invalid("line ", line, " is not as tagbank wrote it: the file was edited, or saved again ",
-                 "with other line ends, quotes or encoding");
+                 "with other quotes, separators or encoding");
 }
 
 bool HasRows(const fs::path& path, const RowLayout& layout) {
@@ -130,10 +135,13 @@ absl::Status ResultsFile::Resume(const RowLayout& layout, const RunSettings& set
   int64_t whole_bytes = 0;
   const auto judge = [&](std::string_view row) {
     const bool is_header = row == layout.header;
-    const auto found = known.find(DigestOfRow(row));
-    if (!is_header && found == known.end()) return Changed(line);
-    if (!is_header) found->second.seen = true;
-    const bool kept = !is_header && found->second.holds && done_.insert(found->second.key).second;
+    bool kept = false;
+    if (!is_header && row != "\n") {
+      const auto found = known.find(DigestOfRow(row));
+      if (found == known.end()) return Changed(line);
+      found->second.seen = true;
+      kept = found->second.holds && done_.insert(found->second.key).second;
+    }
     in_order &= keep.empty() && !layout.header.empty() ? is_header : kept;
     keep.push_back(kept);
     line += std::ranges::count(row, '\n');
@@ -152,9 +160,12 @@ absl::Status ResultsFile::Resume(const RowLayout& layout, const RunSettings& set
     if (!is_part || (keep.empty() && !starts_well)) return Changed(line);
     Tell(absl::StrCat("dropping the unfinished line ", line, " of ", path_.string()));
   }
-  if (!in_order || keep.empty()) RETURN_IF_ERROR(Rewrite(path_, layout, keep));
+  std::error_code error;
+  if (!in_order || keep.empty() || std::cmp_not_equal(fs::file_size(path_, error), whole_bytes)) {
+    RETURN_IF_ERROR(Rewrite(path_, layout, keep));
+  }
   ASSIGN_OR_RETURN(file_, AppendFile::Open(path_));
-  return in_order && !keep.empty() ? file_->Truncate(whole_bytes) : absl::OkStatus();
+  return absl::OkStatus();
 }
 
 std::string ResultsFile::NameOf(const fs::path& picture) const {

@@ -6,6 +6,7 @@ Only ports, mount paths and the names of Services are rewritten. `tagbank` is th
 import contextlib
 import dataclasses
 import http.client
+import itertools
 import re
 import subprocess
 import time
@@ -89,6 +90,8 @@ class Node:
             if value.startswith("/"):
                 [mount] = [each for each in mounts if Path(value).is_relative_to(each)]
                 return f"{flag}{sign}{mounts[mount] / Path(value).relative_to(mount)}"
+            if flag == "--features" and container["args"][0] == "extract":
+                return argument  # There it takes the names of features.
             if flag in {
                 "--listen",
                 "--http",
@@ -137,8 +140,14 @@ class Node:
     def run_job(self, workload: Resource, name: str) -> None:
         """Runs the containers of a Job, or of one made from a CronJob. Raises if one fails."""
         spec = pod_template(workload)["spec"]
-        fields = {"metadata.labels['batch.kubernetes.io/job-name']": name}
-        for container in spec["containers"]:
+        job = workload["spec"].get("jobTemplate", workload)["spec"]
+        for index, container in itertools.product(
+            range(job.get("completions", 1)), spec["containers"]
+        ):
+            fields = {"metadata.labels['batch.kubernetes.io/job-name']": name}
+            if job.get("completionMode") == "Indexed":
+                key = "metadata.annotations['batch.kubernetes.io/job-completion-index']"
+                fields[key] = str(index)
             command, env = self._command(spec, container, fields)
             result = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
             if result.returncode != 0:

@@ -30,6 +30,12 @@ EVERYTHING = {
     "monitoring": {"labels": {"release": "metrics"}, "dashboards": {"annotations": {"a": "b"}}},
     "models": {"createClaim": True, "storageClass": "nfs", "published": {"a": "v1", "b": "v2"}},
     "training": {"enabled": True, "dataClaim": "pictures", "schedule": "0 3 * * 0"},
+    "library": {
+        "photosClaim": "photos",
+        "resultsClaim": "results",
+        "annotate": {"enabled": True, "format": "xmp", "model": "a", "cache": True},
+        "extract": {"enabled": True, "schedule": "0 4 * * 0"},
+    },
 }
 
 
@@ -103,6 +109,8 @@ def check_accepted(api, resources):
     workloads = [each for each in resources if each["kind"] in {"Deployment", "Job", "CronJob"}]
     for workload in workloads:
         api.create(pod_of(workload), dry_run=True)
+        if job := workload["spec"].get("jobTemplate"):
+            api.create(elsewhere(workload) | {"kind": "Job", "spec": job["spec"]}, dry_run=True)
     return len(workloads)
 
 
@@ -118,7 +126,7 @@ def test_all_in_one_is_accepted(api):
 
 def test_everything_is_accepted_under_the_most_awkward_release_name(api):
     release = "1.".ljust(53, "x")
-    assert check_accepted(api, deploy(api, "install", release, EVERYTHING)) == 6
+    assert check_accepted(api, deploy(api, "install", release, EVERYTHING)) == 8
 
 
 def test_the_server_refuses_what_is_broken(api, default):

@@ -152,3 +152,29 @@ training:
   resources:
     requests: {cpu: 2, memory: 4Gi}
     limits: {cpu: 4, memory: 4Gi}
+
+# Patterns for Indexed Jobs, which spread a photo library over pods. See docs/libraries.md.
+# kubectl create job JOB --from=cronjob/NAME-annotate
+library:
+  photosClaim: ""  # Mounted at /photos, read-only unless the format is xmp.
+  folder: ""  # A folder on it. Default: all of it.
+  resultsClaim: ""  # Gets a file for each shard: NAME-I-of-SHARDS.EXTENSION.
+  shards: 8
+  parallelism: 8  # The most pods at a time.
+  resources:
+    requests: {cpu: 2, memory: 2Gi}
+    limits: {cpu: 2, memory: 2Gi}
+  annotate:
+    enabled: false
+    name: labels  # A Job resumes the files of this name. Change it with the model or the settings.
+    format: jsonl  # Or csv, or xmp.
+    model: ""  # A name in models.published. Default: the image's default model.
+    cache: false  # Share training's feature cache, on the models' volume.
+    args: []  # More flags for `tagbank annotate`.
+    schedule: ""  # Also run on this cron schedule, to take in new photos.
+  extract:
+    enabled: false
+    name: features
+    features: [embedding]
+    args: []
+    schedule: ""

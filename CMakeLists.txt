@@ -10,7 +10,9 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 option(TAGBANK_PROGRAM "Build the program; without it, only the C++ client library" ON)
-option(BUILD_TESTING "Build the program's tests, and take warnings for errors" ON)
+include(CMakeDependentOption)
+cmake_dependent_option(BUILD_TESTING "Build the tests, and take warnings for errors" ON
+  TAGBANK_PROGRAM OFF)
 
 include(cmake/dependencies.cmake)
 include(cmake/sanitizers.cmake)
@@ -21,7 +23,6 @@ add_subdirectory(clients/cpp)
 
 if(TAGBANK_PROGRAM)
   add_subdirectory(common)
-  target_link_libraries(ports PUBLIC tagbank_client) # For common/serving/transport.cc.
   add_subdirectory(services/features)
   add_subdirectory(services/classifier)
   add_subdirectory(services/reasoner)
@@ -29,10 +30,11 @@ if(TAGBANK_PROGRAM)
   add_subdirectory(services/training)
   add_subdirectory(clients/web)
   add_subdirectory(clients/cli)
-  if(BUILD_TESTING)
-    enable_testing()
-    add_subdirectory(tests)
-  endif()
+endif()
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
 endif()
 
 include(cmake/install.cmake)

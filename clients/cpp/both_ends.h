@@ -16,14 +16,11 @@ namespace tagbank {
 inline constexpr int kPingEveryMs = 15'000;
 inline constexpr unsigned kRereadTlsSeconds = 2;
 
-using PemWatcher = grpc::experimental::FileWatcherCertificateProvider;
-
-inline std::shared_ptr<PemWatcher> WatchIdentity(const std::string& cert, const std::string& key) {
-  return std::make_shared<PemWatcher>(key, cert, kRereadTlsSeconds);
-}
-
-inline std::shared_ptr<PemWatcher> WatchAuthorities(const std::string& file) {
-  return std::make_shared<PemWatcher>(file, kRereadTlsSeconds);
+// Any may be empty, but not all, nor just one of `cert` and `key`. It is one watcher for all three,
+// since with two gRPC logs an error for the half that each lacks.
+inline auto WatchPemFiles(const std::string& cert, const std::string& key, const std::string& ca) {
+  return std::make_shared<grpc::experimental::FileWatcherCertificateProvider>(key, cert, ca,
+                                                                              kRereadTlsSeconds);
 }
 
 // For every channel, those within a process included.

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <fstream>
 #include <utility>
 #include <vector>
 
@@ -37,7 +38,9 @@ absl::Status Check(const ChannelOptions& options) {
     return Invalid("an API key has only ASCII characters, and no space or line break");
   }
   for (const std::string& file : {options.ca_file, options.cert_file, options.key_file}) {
-    if (!file.empty() && access(file.c_str(), R_OK) != 0) return absl::ErrnoToStatus(errno, file);
+    if (file.empty()) continue;
+    if (access(file.c_str(), R_OK) != 0) return absl::ErrnoToStatus(errno, file);
+    if (std::ifstream(file).peek() == EOF) return Invalid(file, " holds no PEM text");
   }
   return absl::OkStatus();
 }
@@ -49,16 +52,12 @@ absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> Credentials(
     return grpc::InsecureChannelCredentials();
   }
   next::TlsChannelCredentialsOptions tls;
-  if (!options.ca_file.empty()) {
-    const auto authorities = WatchAuthorities(options.ca_file);
-    RETURN_IF_ERROR(InContext(options.ca_file, authorities->ValidateCredentials()));
-    tls.set_root_certificate_provider(authorities);
-  }
-  if (!options.cert_file.empty()) {
-    const auto identity = WatchIdentity(options.cert_file, options.key_file);
-    RETURN_IF_ERROR(InContext(absl::StrCat(options.cert_file, " and ", options.key_file),
-                              identity->ValidateCredentials()));
-    tls.set_identity_certificate_provider(identity);
+  if (!options.ca_file.empty() || !options.cert_file.empty()) {
+    const auto files = WatchPemFiles(options.cert_file, options.key_file, options.ca_file);
+    const absl::Status valid = files->ValidateCredentials();
+    if (!valid.ok()) return Invalid("a TLS file is malformed: ", valid.message());
+    if (!options.ca_file.empty()) tls.set_root_certificate_provider(files);
+    if (!options.cert_file.empty()) tls.set_identity_certificate_provider(files);
   }
   return next::TlsCredentials(tls);
 }

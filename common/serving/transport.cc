@@ -22,10 +22,11 @@ namespace next = grpc::experimental;
 
 absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> ServerCredentials(const TlsFiles& files) {
   if (files.cert.empty()) return grpc::InsecureServerCredentials();
-  auto options = next::TlsServerCredentialsOptions::Create(WatchIdentity(files.cert, files.key));
+  const auto watcher = WatchPemFiles(files.cert, files.key, files.ca);
+  auto options = next::TlsServerCredentialsOptions::Create(watcher);
   RETURN_IF_ERROR(options.status());
   if (!files.ca.empty()) {
-    options->set_root_certificate_provider(WatchAuthorities(files.ca));
+    options->set_root_certificate_provider(watcher);
     options->set_cert_request_type(GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
   }
   return next::TlsServerCredentials(*options);

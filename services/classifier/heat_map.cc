@@ -1,7 +1,6 @@
 #include "services/classifier/heat_map.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "common/status.h"
 #include "common/text_head.h"
@@ -25,9 +24,14 @@ Matrix SmoothedDown(const Matrix& map) {
   return smooth;
 }
 
-// Written so that evidence that has overflowed still gives a heat in [0, 1].
+float LowerQuartile(Matrix map) {
+  float* const quartile = map.data() + (kPatches / 4);
+  std::nth_element(map.data(), quartile, map.data() + kPatches);
+  return *quartile;
+}
+
 float HeatOf(float evidence) {
-  if (std::isnan(evidence) || evidence <= 0) return 0;
+  if (evidence <= 0) return 0;
   const float ratio = kHalfHeat / evidence;
   return 1 / (1 + (ratio * ratio));
 }
@@ -66,6 +70,8 @@ std::vector<float> HeatMapper::MapOf(int label) const {
   }
   Matrix map = Matrix::Map(evidence.data(), kGridSide, kGridSide);
   for (int side = 0; side < 2; ++side) map = SmoothedDown(map).transpose();
+  if (!map.allFinite()) return {};
+  map.array() -= std::max(LowerQuartile(map), 0.0F);
   std::vector<float> heat(kPatches);
   std::transform(map.data(), map.data() + kPatches, heat.begin(), HeatOf);
   return heat;

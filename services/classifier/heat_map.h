@@ -4,11 +4,12 @@
 //
 // where an object's weight is the label's, summed over its scales and cells. So the evidence is
 // what the logit would gain if a picture of typical patches were all like this one. It is smoothed
-// with the kernel [1 2 1] / 4 along both sides, repeating the edges, and then
+// with the kernel [1 2 1] / 4 along both sides, repeating the edges. The backbone spreads some of a
+// picture's subject over all its patches, so the map's lower quartile, if positive, is taken off:
 //
-//   heat = evidence^2 / (evidence^2 + 2.5^2), or 0 for evidence against the label.
+//   heat = evidence^2 / (evidence^2 + 2.5^2), or 0 where no evidence is left.
 //
-// The scale is the same for all pictures and labels: a map with little evidence stays faint.
+// The scale is the same for all pictures and labels: a flat or weak map stays faint.
 #ifndef TAGBANK_SERVICES_CLASSIFIER_HEAT_MAP_H_
 #define TAGBANK_SERVICES_CLASSIFIER_HEAT_MAP_H_
 
@@ -28,7 +29,8 @@ class HeatMapper {
   static absl::StatusOr<HeatMapper> For(const FeatureBlock& block, int scales,
                                         absl::Span<const float> responses);
 
-  // A value in [0, 1] for each patch, in reading order. Empty if the label reads no object.
+  // A value in [0, 1] for each patch, in reading order. Empty if the label reads no object, or
+  // if its evidence overflows.
   std::vector<float> MapOf(int label) const;
 
  private:

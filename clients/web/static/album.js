@@ -127,7 +127,8 @@ export class Album {
   // `train` would merge two rows of one name.
   #claimName(path) {
     let name = path;
-    for (let copy = 2; this.#names.has(name); ++copy) name = path.replace(/(\.[^./]*)?$/, ` (${copy})$1`);
+    for (let copy = 2; this.#names.has(name); ++copy)
+      name = path.replace(/(\.[^./]*)?$/, ` (${copy})$1`);
     this.#names.add(name);
     return name;
   }
@@ -182,7 +183,9 @@ export class Album {
   // One pass of the backbone explains any number of labels, so the other scored rows come along.
   async #explain(photo, wanted) {
     const { explained, requests } = photo;
-    const others = photo.rows().filter((row) => row.label && row.key !== wanted.key && !explained.has(row.key));
+    const others = photo
+      .rows()
+      .filter((row) => row.label && row.key !== wanted.key && !explained.has(row.key));
     const rows = [wanted, ...others].slice(0, MAX_HEAT_MAPS);
     for (const row of rows) explained.set(row.key, {});
     try {

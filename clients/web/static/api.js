@@ -35,8 +35,16 @@ async function call(url, { body, type, signal } = {}) {
   const waits = [...BUSY_WAITS_MS];
   for (;;) {
     const key = sessionStorage.getItem(KEY_ITEM);
-    const headers = { ...(key && { Authorization: `Bearer ${key}` }), ...(type && { "Content-Type": type }) };
-    const response = await fetch(url, { method: body ? "POST" : "GET", headers, body, signal }).catch(() => {
+    const headers = {
+      ...(key && { Authorization: `Bearer ${key}` }),
+      ...(type && { "Content-Type": type }),
+    };
+    const response = await fetch(url, {
+      method: body ? "POST" : "GET",
+      headers,
+      body,
+      signal,
+    }).catch(() => {
       throw new Error("The server did not answer.");
     });
     if (response.ok) return response.json();
@@ -48,7 +56,9 @@ async function call(url, { body, type, signal } = {}) {
     } else {
       // A proxy's errors are not JSON.
       const answer = await response.json().catch(() => null);
-      throw new Error(answer?.error?.message ?? `The server answered with status ${response.status}.`);
+      throw new Error(
+        answer?.error?.message ?? `The server answered with status ${response.status}.`,
+      );
     }
   }
 }

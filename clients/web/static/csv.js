@@ -7,7 +7,8 @@ export function labelProblem(name) {
   if (!/[\p{L}\p{N}]/u.test(name)) return "A label needs a letter or a digit.";
   if (/[|\p{Cc}]/u.test(name)) return "A label cannot hold | or a tab: in the CSV, | joins labels.";
   if (/^[?!]/.test(name)) return "A label cannot start with ? or !, which mean unknown and absent.";
-  if (new Blob([name]).size > MAX_LABEL_BYTES) return `A label has at most ${MAX_LABEL_BYTES} bytes.`;
+  if (new Blob([name]).size > MAX_LABEL_BYTES)
+    return `A label has at most ${MAX_LABEL_BYTES} bytes.`;
   return null;
 }
 
@@ -38,5 +39,9 @@ export function csvOf(photos) {
     lines.push(`${cell(path)},${cell(words.join("|"))}\r\n`);
   }
   // Excel needs the byte order mark to read UTF-8.
-  return { text: `\uFEFFimage,labels\r\n${lines.join("")}`, rows: lines.length, unwritable: [...unwritable] };
+  return {
+    text: `\uFEFFimage,labels\r\n${lines.join("")}`,
+    rows: lines.length,
+    unwritable: [...unwritable],
+  };
 }

@@ -33,7 +33,8 @@ export function keepingFocus(redraw, fallback) {
   (again ?? fallback).focus({ preventScroll: again !== null });
 }
 
-export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export const counted = (count, noun) =>
+  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 // For screen readers alone.
 export function speak(text) {

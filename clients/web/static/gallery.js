@@ -7,7 +7,10 @@ const SUMMARY_LABELS = 3;
 function summaryOf(photo) {
   if (photo.error) return "Failed";
   if (!photo.answer) return "Waiting…";
-  const names = photo.rows().filter((row) => row.present).map((row) => row.name);
+  const names = photo
+    .rows()
+    .filter((row) => row.present)
+    .map((row) => row.name);
   return names.slice(0, SUMMARY_LABELS).join(", ") || "No labels";
 }
 
@@ -45,7 +48,11 @@ export class Gallery {
 
   #drawTile(photo) {
     if (!this.#tiles.has(photo)) {
-      const button = element("button", { class: "tile", title: photo.name, onclick: () => this.#album.select(photo) });
+      const button = element("button", {
+        class: "tile",
+        title: photo.name,
+        onclick: () => this.#album.select(photo),
+      });
       this.#list.append(element("li", {}, button));
       this.#tiles.set(photo, { button });
     }

@@ -3,7 +3,8 @@
 import { byId, notify } from "./dom.js";
 
 // Formats that a system may have no media type for.
-const EXTENSIONS = `heic heif hif avif jxl mpo dng cr2 cr3 crw nef nrw arw sr2 srf raf orf rw2 rwl pef
+const EXTENSIONS =
+  `heic heif hif avif jxl mpo dng cr2 cr3 crw nef nrw arw sr2 srf raf orf rw2 rwl pef
   srw mrw 3fr iiq erf kdc dcr mef mos`.split(/\s+/);
 
 // A folder also holds sidecars, videos and hidden files. A file given by itself is always sent.
@@ -12,7 +13,9 @@ function picturesAmong(arrivals) {
     const [, ...inside] = path.split("/");
     if (inside.length === 0) return true;
     if (inside.some((part) => part.startsWith("."))) return false;
-    return file.type.startsWith("image/") || EXTENSIONS.includes(path.split(".").pop().toLowerCase());
+    return (
+      file.type.startsWith("image/") || EXTENSIONS.includes(path.split(".").pop().toLowerCase())
+    );
   });
 }
 
@@ -31,18 +34,21 @@ async function filesUnder(entry) {
 
 async function dropped(transfer) {
   // The items can be read only until the event's handler first waits.
-  const items = [...transfer.items].filter((item) => item.kind === "file").map((item) => {
-    const entry = item.webkitGetAsEntry();
-    if (entry?.isDirectory) return filesUnder(entry);
-    const file = item.getAsFile();
-    return { file, path: file.name };
-  });
+  const items = [...transfer.items]
+    .filter((item) => item.kind === "file")
+    .map((item) => {
+      const entry = item.webkitGetAsEntry();
+      if (entry?.isDirectory) return filesUnder(entry);
+      const file = item.getAsFile();
+      return { file, path: file.name };
+    });
   return (await Promise.all(items)).flat();
 }
 
 export function listenForPhotos(receive) {
   const byPath = new Intl.Collator(undefined, { numeric: true });
-  const take = (arrivals) => receive(picturesAmong(arrivals).sort((a, b) => byPath.compare(a.path, b.path)));
+  const take = (arrivals) =>
+    receive(picturesAmong(arrivals).sort((a, b) => byPath.compare(a.path, b.path)));
 
   byId("files").accept = ["image/*", ...EXTENSIONS.map((extension) => `.${extension}`)].join();
   for (const button of document.querySelectorAll("[data-choose]")) {
@@ -74,6 +80,8 @@ export function listenForPhotos(receive) {
     if (!hasFiles(event)) return;
     event.preventDefault();
     highlight(false);
-    dropped(event.dataTransfer).then(take, (error) => notify(`The folder could not be read. ${error.message}`));
+    dropped(event.dataTransfer).then(take, (error) =>
+      notify(`The folder could not be read. ${error.message}`),
+    );
   });
 }

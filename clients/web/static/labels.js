@@ -25,7 +25,12 @@ function objectList(title, objects, largest) {
         onpointerenter: () => highlightRegion(name),
         onpointerleave: () => highlightRegion(),
       },
-      element("span", {}, absent ? `lack of ${name}` : name, !absent && element("small", {}, ` ${placeOf(region)}`)),
+      element(
+        "span",
+        {},
+        absent ? `lack of ${name}` : name,
+        !absent && element("small", {}, ` · ${placeOf(region)}`),
+      ),
       meter(Math.abs(contribution) / largest),
       element("span", { class: "number" }, signed(contribution)),
     );
@@ -36,9 +41,18 @@ function explanationOf({ label, error }) {
   if (error) return [element("p", { class: "error", role: "alert" }, error)];
   if (!label) return [hint("Looking…")];
   const { logit, baseline, features, supporting, opposing } = label.explanation;
-  const largest = Math.max(...[...supporting, ...opposing].map((object) => Math.abs(object.contribution)));
-  const terms = [["A typical photo", baseline], ...Object.entries(features), ["Logit, before rules", logit]];
-  const term = ([name, amount]) => [element("dt", {}, name), element("dd", { class: "number" }, signed(amount))];
+  const largest = Math.max(
+    ...[...supporting, ...opposing].map((object) => Math.abs(object.contribution)),
+  );
+  const terms = [
+    ["A typical photo", baseline],
+    ...Object.entries(features),
+    ["Logit, before rules", logit],
+  ];
+  const term = ([name, amount]) => [
+    element("dt", {}, name),
+    element("dd", { class: "number" }, signed(amount)),
+  ];
   return [
     ...objectList("Objects for", supporting, largest),
     ...objectList("Objects against", opposing, largest),
@@ -58,7 +72,11 @@ function ruleItem({ name, score, change }) {
     "li",
     {},
     element("span", { class: "rule" }, change.rule),
-    element("span", { class: "hint" }, `${name} ${change.effect}, from ${percent(change.score_before)} to ${percent(score)}`),
+    element(
+      "span",
+      { class: "hint" },
+      `${name} ${change.effect}, from ${percent(change.score_before)} to ${percent(score)}`,
+    ),
   );
 }
 
@@ -78,8 +96,15 @@ export class LabelPanel {
   }
 
   suggest(labels) {
-    this.#names = new Map(labels.flatMap(({ name, aliases = [] }) => [name, ...aliases].map((word) => [keyOf(word), name])));
-    fill(byId("names"), labels.map(({ name }) => element("option", { value: name })));
+    this.#names = new Map(
+      labels.flatMap(({ name, aliases = [] }) =>
+        [name, ...aliases].map((word) => [keyOf(word), name]),
+      ),
+    );
+    fill(
+      byId("names"),
+      labels.map(({ name }) => element("option", { value: name })),
+    );
   }
 
   draw() {
@@ -104,18 +129,34 @@ export class LabelPanel {
     // A removed label stays where it was, so that the list does not jump under the pointer.
     const isListed = (row) => row.present || row.corrected;
     const listed = rows.filter(isListed);
-    const close = rows.filter((row) => !isListed(row)).sort((a, b) => b.label.score - a.label.score);
-    const list = (some) => some.length > 0 && element("ul", { class: "rows" }, some.map((row) => this.#row(photo, row)));
+    const close = rows
+      .filter((row) => !isListed(row))
+      .sort((a, b) => b.label.score - a.label.score);
+    const list = (some) =>
+      some.length > 0 &&
+      element(
+        "ul",
+        { class: "rows" },
+        some.map((row) => this.#row(photo, row)),
+      );
     fill(byId("labels"), this.#state(photo, listed), list(listed));
     fill(byId("close"), list(close));
     byId("close-section").hidden = close.length === 0;
-    fill(byId("typed"), this.#album.typed.map((text) => this.#chip(text, photo.typed.get(text))));
+    fill(
+      byId("typed"),
+      this.#album.typed.map((text) => this.#chip(text, photo.typed.get(text))),
+    );
 
     // Those that changed a verdict come first.
     const decides = (label) => ["added", "removed"].includes(label.change.effect);
     const changed = rows.map((row) => row.label).filter((label) => label?.change);
     changed.sort((a, b) => decides(b) - decides(a));
-    fill(byId("rules"), changed.length > 0 ? changed.map(ruleItem) : element("li", { class: "hint" }, "No rule changed these labels."));
+    fill(
+      byId("rules"),
+      changed.length > 0
+        ? changed.map(ruleItem)
+        : element("li", { class: "hint" }, "No rule changed these labels."),
+    );
     byId("rules-section").hidden = !photo.answer;
   }
 
@@ -140,7 +181,9 @@ export class LabelPanel {
     const tag = tagOf(row);
     const [action, present, done] = row.corrected
       ? ["Undo", undefined, "Took back the correction of"]
-      : row.present ? ["Remove", false, "Removed"] : ["Add", true, "Added"];
+      : row.present
+        ? ["Remove", false, "Removed"]
+        : ["Add", true, "Added"];
     const correct = () => {
       if (open && !row.label) album.open(null);
       album.correct(row.name, present);
@@ -151,13 +194,29 @@ export class LabelPanel {
       { class: `row ${row.present ? "present" : "absent"}`, "data-corrected": row.corrected },
       element(
         "button",
-        { class: "label", "data-key": `open ${row.key}`, "aria-expanded": String(open), onclick: () => album.open(open ? null : row) },
-        element("span", { class: "words" }, element("span", { class: "name" }, row.name), tag && element("span", { class: "tag" }, tag)),
+        {
+          class: "label",
+          "data-key": `open ${row.key}`,
+          "aria-expanded": String(open),
+          onclick: () => album.open(open ? null : row),
+        },
+        element(
+          "span",
+          { class: "words" },
+          element("span", { class: "name" }, row.name),
+          tag && element("span", { class: "tag" }, tag),
+        ),
         score !== undefined && [meter(score), element("span", { class: "number" }, percent(score))],
       ),
       element(
         "button",
-        { class: "quiet square", "data-key": `correct ${row.key}`, "aria-label": `${action} ${row.name}`, title: action, onclick: correct },
+        {
+          class: "quiet square",
+          "data-key": `correct ${row.key}`,
+          "aria-label": `${action} ${row.name}`,
+          title: action,
+          onclick: correct,
+        },
         icon(action.toLowerCase()),
       ),
       open && element("div", { class: "explanation" }, explanationOf(explained)),
@@ -177,7 +236,12 @@ export class LabelPanel {
       label?.near_labels && element("small", {}, `did you mean ${label.near_labels[0]}?`),
       element(
         "button",
-        { class: "quiet square", "data-key": `forget ${text}`, "aria-label": `Stop scoring ${text}`, onclick: remove },
+        {
+          class: "quiet square",
+          "data-key": `forget ${text}`,
+          "aria-label": `Stop scoring ${text}`,
+          onclick: remove,
+        },
         icon("remove"),
       ),
     );

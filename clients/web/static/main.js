@@ -44,7 +44,8 @@ function showTrouble(error) {
 function useModel(model) {
   const { labels } = model.manifest;
   byId("model").value = model.name;
-  byId("model-summary").textContent = `The model “${model.name}” knows ${counted(labels.length, "label")}.`;
+  byId("model-summary").textContent =
+    `The model “${model.name}” knows ${counted(labels.length, "label")}.`;
   panel.suggest(labels);
   album.setModel(model);
 }
@@ -56,7 +57,10 @@ async function connect() {
     if (models.length === 0) throw new Error("The server has no models.");
     const named = (name) => models.find((model) => model.name === name);
     const select = byId("model");
-    fill(select, models.map(({ name }) => element("option", { value: name }, name)));
+    fill(
+      select,
+      models.map(({ name }) => element("option", { value: name }, name)),
+    );
     select.disabled = false;
     select.onchange = () => useModel(named(select.value));
     useModel(named(album.model?.name) ?? named("default") ?? models[0]);
@@ -69,14 +73,19 @@ function receive(arrivals) {
   const wasEmpty = album.photos.length === 0;
   const added = album.add(arrivals);
   if (arrivals.length === 0) notify("No photos were found there.");
-  else if (added < arrivals.length) notify(`Left out ${counted(arrivals.length - added, "photo")} that the page already has.`);
+  else if (added < arrivals.length)
+    notify(`Left out ${counted(arrivals.length - added, "photo")} that the page already has.`);
   else speak(`Added ${counted(added, "photo")}.`);
   if (wasEmpty && added > 0) gallery.focus();
 }
 
 function discard(photos) {
   const unsaved = photos.filter((photo) => album.unsaved.has(photo)).length;
-  if (unsaved > 0 && !confirm(`Corrections to ${counted(unsaved, "photo")} have not been downloaded. Discard them?`)) return;
+  if (
+    unsaved > 0 &&
+    !confirm(`Corrections to ${counted(unsaved, "photo")} have not been downloaded. Discard them?`)
+  )
+    return;
   album.remove(photos);
   speak(`Removed ${counted(photos.length, "photo")}.`);
   if (album.photos.length === 0) byId("welcome").querySelector("button").focus();
@@ -91,13 +100,16 @@ function download() {
   album.unsaved.clear();
 
   const missing = album.photos.length - rows;
-  const unfinished = album.photos.filter((photo) => photo.answer && (photo.error || album.awaits(photo))).length;
+  const unfinished = album.photos.filter(
+    (photo) => photo.answer && (photo.error || album.awaits(photo)),
+  ).length;
   const renamed = album.photos.filter((photo) => photo.renamed).length;
   const sentences = [
     `labels.csv has ${counted(rows, "photo")}. Put it beside them, and run tagbank train labels.csv.`,
     missing > 0 && `It leaves out ${counted(missing, "photo")} with no answer.`,
     unfinished > 0 && `It lacks your own labels for ${counted(unfinished, "photo")}.`,
-    renamed > 0 && `${counted(renamed, "photo")} must be saved under the name that this page shows.`,
+    renamed > 0 &&
+      `${counted(renamed, "photo")} must be saved under the name that this page shows.`,
     unwritable.length > 0 && `It cannot hold these labels: ${unwritable.join(", ")}.`,
   ];
   notify(sentences.filter(Boolean).join(" "));

@@ -5,7 +5,12 @@ const CLOSE_LABELS = 5;
 const LEAST_CLOSE_SCORE = 0.25;
 
 // Names that differ only in letter case, spaces, hyphens or underscores are one label.
-export const keyOf = (name) => name.normalize("NFKC").toLowerCase().replace(/[\s_-]+/g, " ").trim();
+export const keyOf = (name) =>
+  name
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[\s_-]+/g, " ")
+    .trim();
 
 export class Photo {
   // A URL, null if the browser cannot show the file, and undefined until that is known.
@@ -37,7 +42,8 @@ export class Photo {
   setAnswer({ width, height, labels }) {
     const close = labels.filter((label) => !label.accepted && label.score >= LEAST_CLOSE_SCORE);
     close.splice(CLOSE_LABELS);
-    const shown = (label) => label.accepted || label.change?.effect === "removed" || close.includes(label);
+    const shown = (label) =>
+      label.accepted || label.change?.effect === "removed" || close.includes(label);
     this.answer = { width, height, labels: labels.filter(shown) };
   }
 
@@ -46,7 +52,14 @@ export class Photo {
     const rows = new Map();
     const list = (label, asked) => {
       const key = keyOf(label.name);
-      rows.set(key, { key, name: label.name, label, asked, present: label.accepted, corrected: false });
+      rows.set(key, {
+        key,
+        name: label.name,
+        label,
+        asked,
+        present: label.accepted,
+        corrected: false,
+      });
     };
     for (const label of this.answer?.labels ?? []) list(label, false);
     for (const label of this.typed.values()) list(label, true);

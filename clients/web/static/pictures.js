@@ -5,7 +5,10 @@ const THUMBNAIL_WIDTH = 256;
 // A small copy of the picture, or null if the browser cannot decode it.
 export async function thumbnailOf(file) {
   try {
-    const bitmap = await createImageBitmap(file, { resizeWidth: THUMBNAIL_WIDTH, resizeQuality: "medium" });
+    const bitmap = await createImageBitmap(file, {
+      resizeWidth: THUMBNAIL_WIDTH,
+      resizeQuality: "medium",
+    });
     const canvas = new OffscreenCanvas(bitmap.width, bitmap.height);
     canvas.getContext("2d").drawImage(bitmap, 0, 0);
     bitmap.close();
@@ -40,7 +43,8 @@ export function paintHeat(canvas, heat) {
   let next = 0;
   for (let y = 0; y < image.height; ++y) {
     for (let x = 0; x < image.width; ++x) {
-      const along = (row) => between(patchAt(x, image.width), side, (column) => heat[row * side + column]);
+      const along = (row) =>
+        between(patchAt(x, image.width), side, (column) => heat[row * side + column]);
       const step = between(patchAt(y, image.height), side, along) * (RAMP.length - 1);
       for (let channel = 0; channel < 4; ++channel) {
         image.data[next++] = between(step, RAMP.length, (stop) => RAMP[stop][channel]);

@@ -9,7 +9,10 @@ const FAINT_HEAT = 0.3;
 // In words, such as "top left".
 export function placeOf({ left, top, right, bottom }) {
   const third = (from, to) => Math.floor((3 * (from + to)) / 2);
-  const words = [["top", "", "bottom"][third(top, bottom)], ["left", "", "right"][third(left, right)]];
+  const words = [
+    ["top", "", "bottom"][third(top, bottom)],
+    ["left", "", "right"][third(left, right)],
+  ];
   return words.join(" ").trim() || "centre";
 }
 
@@ -59,7 +62,9 @@ export class Viewer {
     this.#photo = photo;
     if (this.#url) URL.revokeObjectURL(this.#url);
     // Without its type, an SVG or HTML file that is opened from this URL cannot run as our page.
-    this.#url = URL.createObjectURL(photo.file.slice(0, photo.file.size, "application/octet-stream"));
+    this.#url = URL.createObjectURL(
+      photo.file.slice(0, photo.file.size, "application/octet-stream"),
+    );
     Object.assign(byId("photo"), { src: this.#url, alt: photo.name, draggable: false });
     Object.assign(byId("save-photo"), { href: this.#url, download: photo.name.split("/").pop() });
     byId("photo-name").textContent = photo.name;
@@ -83,7 +88,12 @@ export class Viewer {
     fill(byId("regions"), supporting.filter((object) => !object.absent).map(regionBox));
     byId("heat").hidden = !heat;
     if (!heat) {
-      fill(byId("legend"), label ? "This label reads no object bank, so it has no heat map." : "Pick a label to see where it is.");
+      fill(
+        byId("legend"),
+        label
+          ? "This label reads no object bank, so it has no heat map."
+          : "Pick a label to see where it is.",
+      );
       return;
     }
     paintHeat(byId("heat"), heat);
@@ -91,8 +101,19 @@ export class Viewer {
     const name = element("b", {}, label.name);
     fill(
       byId("legend"),
-      element("span", {}, Math.max(...heat) < FAINT_HEAT ? "No one place looks much like " : "Where it looks like ", name),
-      element("span", { class: "key", "aria-hidden": "true" }, "little", element("i", { class: "scale" }), "much"),
+      element(
+        "span",
+        {},
+        Math.max(...heat) < FAINT_HEAT ? "No one place looks much like " : "Where it looks like ",
+        name,
+      ),
+      element(
+        "span",
+        { class: "key", "aria-hidden": "true" },
+        "little",
+        element("i", { class: "scale" }),
+        "much",
+      ),
     );
   }
 }

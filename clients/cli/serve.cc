@@ -4,6 +4,7 @@
 
 #include <cerrno>
 #include <csignal>
+#include <cstdlib>
 #include <memory>
 #include <utility>
 
@@ -30,6 +31,14 @@ void CatchStopSignals() {
   action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
+}
+
+// Once its buffers have been full, gRPC refuses all calls and connections long after they
+// have emptied. With these limits out of reach it only ends the calls that do not
+// fit. It reads them once, and from the environment alone.
+void KeepServingAfterFloods() {
+  setenv("GRPC_EXPERIMENTAL_TARGET_MEMORY_PRESSURE", "2", /*replace=*/1);
+  setenv("GRPC_EXPERIMENTAL_MEMORY_PRESSURE_THRESHOLD", "2", /*replace=*/1);
 }
 
 // Whether a signal came within `time`.
@@ -172,6 +181,7 @@ std::map<std::string, Role> RoleNames() {
 
 absl::Status RunServe(const ServeOptions& given) {
   const ServeOptions options = WithDefaultPorts(given);
+  KeepServingAfterFloods();
   StartLog(options.log_level);
   const absl::Cleanup flush = FlushLog;
   RETURN_IF_ERROR(CheckRole(options.server));

@@ -47,7 +47,7 @@ void ServeFlags(CLI::App& command, ServeOptions& options) {
   AddNumber(command, "--max-calls", "N", server.max_calls, 1, 10'000,
             "Calls in flight; more are refused (default: 256)");
   AddNumber(command, "--queue", "N", server.queue, 1, 10'000,
-            "Images that may wait for a thread (default: 64, and 8 more a thread)");
+            "Images that may wait in each lane (default: 64, and 8 more a thread)");
   AddNumber(command, "--memory-budget", "MIB", server.memory_budget_mib, 16, 1 << 24,
             "For bytes and pixels in flight (default: from the memory limit)");
   AddNumber(command, "--max-connection-age", "SECONDS", server.max_connection_age_seconds, 1, kDay,

@@ -1,6 +1,7 @@
 #include "clients/cli/server.h"
 
 #include <grpcpp/health_check_service_interface.h>
+#include <malloc.h>
 
 #include <algorithm>
 #include <chrono>
@@ -30,6 +31,14 @@ int64_t MemoryBudget(const ServerOptions& options) {
   if (options.memory_budget_mib) return *options.memory_budget_mib * kMib;
   const int64_t at_rest = (options.Plays(Role::kFeatures) ? 550 : 128) * kMib;
   return std::max(128 * kMib, (AvailableMemory() - at_rest) / 5 * 4);
+}
+
+// By default glibc learns to keep freed blocks of up to 32 MiB, in up to eight heaps for each of
+// the machine's cores, and a process then grows far past the memory that it uses.
+void KeepLittleFreedMemory(int threads) {
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 16 << 20);
+  mallopt(M_ARENA_MAX, threads + 1);
 }
 
 }  // namespace
@@ -166,6 +175,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
                                                       const ModelLocations& models,
                                                       const ApiKeys* keys) {
   if (options.Plays(Role::kFeatures)) RETURN_IF_ERROR(ResolvePrecision(options.precision).status());
+  KeepLittleFreedMemory(options.Plays(Role::kFeatures) ? options.threads : 0);
   auto parts = std::make_unique<Parts>(options, models, keys);
   if (parts->gateway) RETURN_IF_ERROR(parts->ConnectGateway(*parts->gateway));
   if (!options.listen.empty()) RETURN_IF_ERROR(parts->OpenPort());

@@ -16,6 +16,9 @@ class Gauge;
 
 namespace tagbank {
 
+// A request is held as it is parsed, as it is sent on, and as the next service parses it.
+inline constexpr int kCopiesOfRequest = 3;
+
 // kSize is for what would not fit even an idle process.
 enum class Refusal : uint8_t { kCalls, kMemory, kQueue, kDeadline, kSize };
 

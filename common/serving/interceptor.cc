@@ -14,8 +14,6 @@ namespace {
 using Code = absl::StatusCode;
 
 constexpr int kCodes = static_cast<int>(Code::kUnauthenticated) + 1;
-// A request is held as it is parsed, as it is sent on, and as the next service parses it.
-constexpr int kCopies = 3;
 
 std::string KeyOf(const Caller& caller) {
   constexpr std::string_view kScheme = "bearer ";
@@ -50,14 +48,14 @@ absl::Status Traffic::Receive(int64_t bytes) {
   if (memory_ == nullptr) return absl::OkStatus();
   // Large requests leave room for small ones.
   const int64_t reserve = memory_->limit() / 8;
-  const int64_t spare = kCopies * received_ > reserve / 4 ? reserve : 0;
-  if (kCopies * received_ > memory_->limit() - spare) {
+  const int64_t spare = kCopiesOfRequest * received_ > reserve / 4 ? reserve : 0;
+  if (kCopiesOfRequest * received_ > memory_->limit() - spare) {
     return Refuse(Refusal::kSize,
                   absl::StrCat("a request of ", received_ >> 20,
                                " MiB is too large for the server's --memory-budget of ",
                                memory_->limit() >> 20, " MiB"));
   }
-  std::optional<Budget::Share> share = memory_->Take(kCopies * bytes, spare);
+  std::optional<Budget::Share> share = memory_->Take(kCopiesOfRequest * bytes, spare);
   if (!share) return Refuse(Refusal::kMemory, "the server's memory is taken by other calls");
   held_.push_back(*std::move(share));
   return absl::OkStatus();

@@ -1,7 +1,5 @@
 #include "services/features/service.h"
 
-#include <malloc.h>
-
 #include <algorithm>
 #include <bit>
 
@@ -21,8 +19,6 @@ constexpr size_t kMaxTextBytes = 1024;
 constexpr int64_t kSlowWork = 4'000'000;
 constexpr size_t kSlowFileBytes = size_t{12} << 20;
 
-// What a server takes from the memory budget for each byte of a request.
-constexpr int kCopiesOfRequest = 3;
 
 absl::StatusOr<google::protobuf::RepeatedPtrField<v1::FeatureVector>> Compute(
     const Model& model, const Extractor& extractor, Subject& subject,
@@ -90,14 +86,6 @@ absl::StatusOr<Demand> DemandOf(const v1::ExtractRequest& request, const Model& 
       .call_bytes = kCopiesOfRequest * std::ssize(image)};
 }
 
-// By default glibc learns to keep freed blocks of up to 32 MiB, in up to eight heaps for each of
-// the machine's cores, and a process then grows far past the memory that it uses.
-void KeepLittleFreedMemory(int threads) {
-  mallopt(M_MMAP_THRESHOLD, 4 << 20);
-  mallopt(M_TRIM_THRESHOLD, 16 << 20);
-  mallopt(M_ARENA_MAX, threads + 1);
-}
-
 }  // namespace
 
 FeaturesService::FeaturesService(ModelStore& models, const Backbone& backbone, Budget& memory,
@@ -106,7 +94,6 @@ FeaturesService::FeaturesService(ModelStore& models, const Backbone& backbone, B
       backbone_(backbone),
       make_subject_(std::move(make_subject)),
       scheduler_(memory, limits.threads, limits.queue) {
-  KeepLittleFreedMemory(limits.threads);
   TheMetrics();  // They exist from the start.
 }
 

@@ -32,7 +32,6 @@ dependencies:
   - libwebp-base=1.6
   - nlohmann_json=3.12
   - onednn=3.13
-  - onnxruntime-cpp=1.24=*cpu*
   - openssl=3.6
   - prometheus-cpp=1.3
   - pugixml=1.15

@@ -14,6 +14,7 @@
 #include "absl/time/clock.h"
 #include "common/model_folder.h"
 #include "common/serving/metrics.h"
+#include "common/sha256.h"
 #include "common/status.h"
 #include "common/utf8.h"
 
@@ -35,6 +36,7 @@ constexpr int kReadAttempts = 3;
 // How a model's files look from the outside.
 struct Stamp {
   fs::path folder;
+  bool unmerged = false;
   std::string files;
   absl::Time changed = absl::InfinitePast();
 
@@ -59,28 +61,29 @@ std::optional<Stamp> StampOf(const fs::path& folder) {
   return stamp.files.empty() ? std::nullopt : std::optional(stamp);
 }
 
-// A name selects a visible folder directly under the root, and nothing else.
-bool IsFolderName(std::string_view name) {
-  return !name.starts_with('.') &&
-         name.find_first_of(std::string_view("/\0", 2)) == std::string_view::npos &&
-         ValidUtf8(name) == name;
-}
-
 std::optional<Stamp> Locate(const ModelLocations& locations, const std::string& name) {
   if (!locations.root.empty() && IsFolderName(name)) {
     if (auto stamp = StampOf(locations.root / name)) return stamp;
   }
   const auto named = locations.named.find(name);
-  return named == locations.named.end() ? std::nullopt : StampOf(named->second);
+  std::optional<Stamp> stamp =
+      named == locations.named.end() ? std::nullopt : StampOf(named->second);
+  if (stamp) stamp->unmerged = locations.unmerged.contains(name);
+  return stamp;
 }
 
 // Errors reach callers, so they name files without their folder.
-absl::StatusOr<std::shared_ptr<const Model>> Load(const fs::path& folder,
+absl::StatusOr<std::shared_ptr<const Model>> Load(const Stamp& stamp,
                                                   const ModelStore::Check& check) {
-  absl::StatusOr<Model> read = LoadModel(folder);
+  absl::StatusOr<Model> read = LoadModel(stamp.folder);
   if (!read.ok()) {
-    return absl::Status(read.status().code(), absl::StrReplaceAll(read.status().message(),
-                                                                  {{(folder / "").string(), ""}}));
+    return absl::Status(
+        read.status().code(),
+        absl::StrReplaceAll(read.status().message(), {{(stamp.folder / "").string(), ""}}));
+  }
+  if (stamp.unmerged && read->manifest.backbone().merge_tokens()) {
+    read->manifest.mutable_backbone()->clear_merge_tokens();
+    read->digest = Sha256().Add(read->digest).Add(kAccurateModel).Finish();
   }
   auto model = std::make_shared<const Model>(*std::move(read));
   if (const absl::Status fit = check ? check(model) : absl::OkStatus(); !fit.ok()) {
@@ -125,6 +128,12 @@ struct Candidacy {
 };
 
 }  // namespace
+
+bool IsFolderName(std::string_view name) {
+  return !name.starts_with('.') &&
+         name.find_first_of(std::string_view("/\0", 2)) == std::string_view::npos &&
+         ValidUtf8(name) == name;
+}
 
 struct ModelStore::Entry {
   Version* Named(std::string_view digest) {
@@ -309,7 +318,7 @@ bool ModelStore::Read(const std::string& name, bool refreshing) {
     const absl::Time start = absl::Now();
     stamp = Locate(locations_, name);
     if (!stamp || is_known(*stamp)) return stamp.has_value();
-    auto read = Load(stamp->folder, check_);
+    auto read = Load(*stamp, check_);
     if (Locate(locations_, name) != stamp) {  // What was read may be parts of two versions.
       if (attempt < kReadAttempts) continue;
       read = absl::AbortedError("its files are being written");

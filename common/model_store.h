@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,6 +19,11 @@
 namespace tagbank {
 
 inline constexpr std::string_view kDefaultModel = "default";
+// The built-in default model, without the merging of tokens that makes it fast.
+inline constexpr std::string_view kAccurateModel = "accurate";
+
+// Whether `name` selects a visible folder directly under a folder of models, and nothing else.
+bool IsFolderName(std::string_view name);
 
 // The name that `name` stands for: an empty one means the default model.
 inline std::string ModelName(std::string_view name) {
@@ -29,6 +35,8 @@ struct ModelLocations {
   fs::path root;
   // More model folders, for names that `root` lacks.
   std::map<std::string, fs::path> named;
+  // Those of `named` that merge no tokens, whatever their folders say.
+  std::set<std::string> unmerged{};
 };
 
 // Loads models on demand, and follows their folders when refreshed. Each model has one version in

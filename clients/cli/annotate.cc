@@ -179,13 +179,11 @@ absl::Status RunAnnotate(const AnnotateOptions& options) {
   services.feature_cache = options.default_cache ? DefaultCacheFolder().string() : options.cache;
   ASSIGN_OR_RETURN(services.precision, ResolvePrecision(options.precision));
   ASSIGN_OR_RETURN(const LocalModel model, FindModel(options.model, services.threads));
-  settings.set_model(Printable(model.name));
+  settings.set_model(model.name);
   // A name in `only` may have to be scored from its text.
   if (model.name == kDefaultModel || !options.only.empty() || UsesBackbone(model))
     RETURN_IF_ERROR(EnsureBackbone());
-  // Listing the models loads each, so the services know of no other.
-  const ModelLocations models = {.root = {}, .named = {{settings.model(), FolderOf(model)}}};
-  ASSIGN_OR_RETURN(const auto server, Server::Start(services, models));
+  ASSIGN_OR_RETURN(const auto server, Server::Start(services, model.locations));
   // Each worker has a call waiting for it while others read their files and cross the hops.
   return AnnotateAll(options, settings, Client(server->channel()), 2 * services.threads);
 }

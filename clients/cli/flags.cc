@@ -159,6 +159,8 @@ void TrainFlags(CLI::App& command, TrainOptions& options) {
   AddText(command, "--out", "DIR", options.out, "The folder for the model")->required();
   CLI::Option* extend = AddText(command, "--extend", "NAME|DIR", options.extend,
                                 "Add the labels to this model's, from a few examples each");
+  command.add_flag("--fast", options.fast, "Merge like patches, as the default model does")
+      ->excludes(extend);
   for (CLI::Option* flag : {
            AddFeatures(command, options.features),
            AddChoice(command, "--classifier", options.classifier, ClassifierNames(), "The learner"),

@@ -79,6 +79,16 @@ bool NeedsBuilding(const absl::StatusOr<Model>& model) {
 
 }  // namespace
 
+ModelLocations ModelsIn(const fs::path& root) {
+  if (root != ModelsFolder() && IsModelFolder(root / kDefaultModel))
+    return {.root = root, .named = {}};
+  const std::string accurate(kAccurateModel);
+  return {.root = root,
+          .named = {{std::string(kDefaultModel), DefaultModelFolder()},
+                    {accurate, DefaultModelFolder()}},
+          .unmerged = {accurate}};
+}
+
 absl::Status EnsureBackbone() {
   for (const HubFile& file : BackboneFiles()) RETURN_IF_ERROR(Fetch(file));
   return absl::OkStatus();
@@ -118,7 +128,7 @@ absl::Status RepairDefaultModel(int threads) {
   Tell(absl::StrCat("making the default model in ", folder.string(), "; this is done once"));
   ASSIGN_OR_RETURN(const Vocabulary vocabulary, ParseVocabulary(DefaultVocabulary()));
   ASSIGN_OR_RETURN(Model model, BuildTextModel(vocabulary, Embedder(threads)));
-  SetBackbone(model);
+  SetBackbone(model, /*merge_tokens=*/true);
   model.manifest.set_description("Everyday labels, made from the built-in vocabulary");
   model.manifest.set_source_digest(DefaultModelSource());
   return ReplaceDefaultModel(std::move(model));
@@ -141,10 +151,11 @@ TextEmbedder Embedder(int threads) {
   return [threads](absl::Span<const std::string> texts) { return EmbedTexts(texts, threads); };
 }
 
-void SetBackbone(Model& model) {
+void SetBackbone(Model& model, bool merge_tokens) {
   if (!NeedsBackbone(model.manifest)) return;
   model.manifest.mutable_backbone()->set_name(BackboneWeights().repository);
   model.manifest.mutable_backbone()->set_sha256(BackboneWeights().sha256);
+  model.manifest.mutable_backbone()->set_merge_tokens(merge_tokens);
 }
 
 absl::StatusOr<LocalModel> FindModel(const std::string& name_or_folder, int threads) {
@@ -158,20 +169,24 @@ absl::StatusOr<LocalModel> FindModel(const std::string& name_or_folder, int thre
     return absl::NotFoundError(absl::StrCat(
         name_or_folder, " is not a model folder, with a manifest.json and a weights.safetensors"));
   }
-  model.name = ModelName(name_or_folder);
-  model.locations.root = ModelsFolder();
-  if (model.name == kDefaultModel) {
-    RETURN_IF_ERROR(EnsureDefaultModel(threads));
-  } else if (!IsModelFolder(ModelsFolder() / model.name)) {
-    RETURN_IF_ERROR(OpenModel(model).status());  // Its error lists the models that there are.
+  model.name = Printable(ModelName(name_or_folder));
+  fs::path folder = ModelsFolder() / ModelName(name_or_folder);
+  if (model.name == kAccurateModel && !IsModelFolder(folder)) {
+    folder = DefaultModelFolder();
+    model.locations.unmerged = {model.name};
   }
+  if (folder == DefaultModelFolder()) {
+    RETURN_IF_ERROR(EnsureDefaultModel(threads));
+  } else if (!IsFolderName(model.name) || !IsModelFolder(folder)) {
+    // Its error lists the models that there are.
+    RETURN_IF_ERROR(
+        OpenModel({.name = model.name, .locations = ModelsIn(ModelsFolder())}).status());
+  }
+  model.locations.named[model.name] = folder;
   return model;
 }
 
-fs::path FolderOf(const LocalModel& model) {
-  const ModelLocations& locations = model.locations;
-  return locations.named.empty() ? locations.root / model.name : locations.named.at(model.name);
-}
+fs::path FolderOf(const LocalModel& model) { return model.locations.named.at(model.name); }
 
 absl::StatusOr<std::shared_ptr<const Model>> OpenModel(const LocalModel& model) {
   v1::ModelRef ref;

@@ -14,6 +14,10 @@ namespace tagbank {
 inline fs::path ModelsFolder() { return HomeFolder() / "models"; }
 inline fs::path DefaultModelFolder() { return ModelsFolder() / kDefaultModel; }
 
+// The models in `root`. Unless that is another folder with a default model of its own, the built-in
+// ones stand behind them.
+ModelLocations ModelsIn(const fs::path& root);
+
 // Downloads those of the backbone's files that are missing.
 absl::Status EnsureBackbone();
 
@@ -37,11 +41,12 @@ absl::Status ReplaceDefaultModel(Model model);
 TextEmbedder Embedder(int threads);
 
 // Names our backbone in the manifest, if its features need one.
-void SetBackbone(Model& model);
+void SetBackbone(Model& model, bool merge_tokens);
 
 // What `--model NAME|DIR` stands for.
 struct LocalModel {
   std::string name;
+  // They have no other model.
   ModelLocations locations;
 };
 

@@ -117,12 +117,13 @@ std::vector<int> AllLabels(const v1::Manifest& manifest) {
 // Lists `labels`. `model` is null for a server's, whose weights and rules do not travel.
 std::string Describe(std::string_view name, std::string_view digest, const v1::Manifest& manifest,
                      const std::vector<int>& labels, const Model* model) {
-  std::string text =
-      absl::StrCat(Field("model", name), Field("description", manifest.description()),
-                   Field("format version", absl::StrCat(manifest.format_version())),
-                   Field("digest", digest), Field("backbone", manifest.backbone().name()),
-                   Field("backbone digest", manifest.backbone().sha256()),
-                   Field("training", DescribeTraining(manifest)));
+  std::string text = absl::StrCat(
+      Field("model", name), Field("description", manifest.description()),
+      Field("format version", absl::StrCat(manifest.format_version())), Field("digest", digest),
+      Field("backbone", manifest.backbone().name() +
+                            (manifest.backbone().merge_tokens() ? ", merging tokens" : "")),
+      Field("backbone digest", manifest.backbone().sha256()),
+      Field("training", DescribeTraining(manifest)));
   for (int i = 0; i < manifest.features_size(); ++i) {
     text += Field("feature", DescribeFeature(manifest.features(i)));
     if (model != nullptr)

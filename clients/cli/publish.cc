@@ -2,7 +2,6 @@
 
 #include <memory>
 
-#include "absl/strings/match.h"
 #include "clients/cli/home.h"
 #include "clients/cli/server.h"
 #include "clients/cli/terminal.h"
@@ -22,7 +21,7 @@ absl::StatusOr<std::shared_ptr<const Model>> LoadServable(const fs::path& folder
 }  // namespace
 
 absl::Status RunPublish(const PublishOptions& options) {
-  if (options.name.starts_with('.') || absl::StrContains(options.name, '/')) {
+  if (!IsFolderName(options.name)) {
     return Invalid("\"", options.name, "\" cannot be a model's name, which has no \"/\" and does ",
                    "not start with \".\"");
   }

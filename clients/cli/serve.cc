@@ -107,10 +107,10 @@ absl::Status LoadSecrets(const ServerOptions& options, ApiKeys* keys) {
 
 // Fetches and builds what the role lacks, and no more.
 absl::StatusOr<ModelLocations> Prepare(const ServeOptions& options) {
-  ModelLocations models;
+  const ModelLocations models =
+      ModelsIn(options.models.empty() ? ModelsFolder() : fs::path(options.models));
   const bool runs_backbone = options.server.Plays(Role::kFeatures);
   if (options.models.empty()) {
-    models.root = ModelsFolder();
     // A reasoner is of use with no model, so it does not fetch the backbone to make one.
     if (options.server.role == Role::kReasoner && !IsModelFolder(DefaultModelFolder())) {
       Log(LogLevel::kInfo,
@@ -123,8 +123,6 @@ absl::StatusOr<ModelLocations> Prepare(const ServeOptions& options) {
       return Invalid("--models takes a folder of model folders, and ", options.models,
                      " is a model itself");
     }
-    models.root = options.models;
-    models.named[std::string(kDefaultModel)] = DefaultModelFolder();
     if (runs_backbone && !IsModelFolder(models.root / kDefaultModel)) {
       RETURN_IF_ERROR(EnsureDefaultModel(options.server.threads));
     }

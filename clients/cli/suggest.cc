@@ -28,7 +28,7 @@ absl::StatusOr<ScoredPicture> ScorePicture(const fs::path& path, const FeatureCa
                                            const Extractor& extractor, const Model& model) {
   ASSIGN_OR_RETURN(const CachedPicture picture, cache.Get(path));
   ASSIGN_OR_RETURN(const auto vectors, extractor.Extract(*picture.subject));
-  ASSIGN_OR_RETURN(const ImageEncoding* encoding, picture.subject->Encoding());
+  ASSIGN_OR_RETURN(const ImageEncoding* encoding, picture.subject->Encoding(extractor.pass()));
   ASSIGN_OR_RETURN(std::vector<float> scores,
                    Score(model, FeatureViews(vectors.begin(), vectors.end())));
   return ScoredPicture{

@@ -1,7 +1,5 @@
 #include "clients/cli/train.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <numeric>
 
@@ -40,7 +38,7 @@ absl::Status RequireMemory(const Dataset& dataset, const Extractor& extractor) {
   const double values = std::accumulate(sizes.begin(), sizes.end(), 0.0);
   // A solver may hold a second copy.
   const double needed = 2 * sizeof(float) * values * static_cast<double>(dataset.images.size());
-  const auto memory = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  const auto memory = static_cast<double>(AvailableMemory());
   if (needed <= memory) return absl::OkStatus();
   return Invalid(absl::StrFormat(
       "%d images of %.0f values need about %.0f GB, and this machine has %.0f; use the default "
@@ -94,7 +92,7 @@ absl::StatusOr<Trained> FromPictures(const TrainOptions& options, const Rules& r
         InContext(options.rules, CheckUserRules(rules, dataset.labels, trainer.single_label)));
   }
   ASSIGN_OR_RETURN(const FeatureSet features, FeaturesFor(options, dataset, trainer));
-  ASSIGN_OR_RETURN(const Extractor extractor, features.MakeExtractor());
+  ASSIGN_OR_RETURN(const Extractor extractor, features.MakeExtractor(options.fast ? Pass::kMerged : Pass::kFull));
   RETURN_IF_ERROR(RequireMemory(dataset, extractor));
 
   ASSIGN_OR_RETURN(const auto shop, Workshop::Open(options.workshop, extractor.needs_backbone()));
@@ -128,7 +126,7 @@ absl::StatusOr<Trained> Extend(const TrainOptions& options) {
   ASSIGN_OR_RETURN(const TrainingRecord before, LoadRecord(base.folder));
   ASSIGN_OR_RETURN(Trained trained, options.words.empty() ? FromFewPictures(options, *base.model)
                                                           : FromWords(options));
-  SetBackbone(trained.model);
+  SetBackbone(trained.model, base.model->manifest.backbone().merge_tokens());
   TerminalReporter reporter;
   ASSIGN_OR_RETURN(trained.model, MergeModels(*base.model, trained.model, reporter));
   std::vector<ImageDigest>& images = trained.record.images;
@@ -189,7 +187,7 @@ absl::Status RunTrain(const TrainOptions& options) {
                                         ? FromPictures(options, rules)
                                         : WithoutMining(options, rules));
   Model& model = trained.model;
-  SetBackbone(model);
+  SetBackbone(model, options.fast || model.manifest.backbone().merge_tokens());
   model.manifest.set_description(Description(options));
   RETURN_IF_ERROR(CheckRules(model));
   RETURN_IF_ERROR(SaveModel(model, options.out,

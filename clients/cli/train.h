@@ -23,6 +23,8 @@ struct TrainOptions {
   // Empty means those that suit the classifier.
   std::vector<std::string> features;
   Classifier classifier = Classifier::kLr;
+  // The model merges tokens, as the default one does. An extended model follows its base.
+  bool fast = false;
   // As in TrainerOptions.
   bool smart_sampling = false;
   // As for FindDetectors.

@@ -46,7 +46,6 @@ requirements:
     - libwebp-base 1.6.*
     - nlohmann_json 3.12.*
     - onednn 3.13.*
-    - onnxruntime-cpp 1.24.* *cpu*
     - openssl 3.6.*
     - prometheus-cpp 1.3.*
     - pugixml 1.15.*
@@ -56,7 +55,6 @@ requirements:
   run:
     - onednn * omp*
     - libopencv * headless*
-    - onnxruntime-cpp * *cpu*
 
 tests:
   - script:

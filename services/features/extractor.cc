@@ -42,7 +42,7 @@ absl::StatusOr<Extractor> Extractor::For(const std::shared_ptr<const Model>& mod
 }
 
 absl::StatusOr<Extractor> Extractor::Reading(const Model& model) {
-  Extractor extractor;
+  Extractor extractor(model.manifest.backbone().merge_tokens() ? Pass::kMerged : Pass::kFull);
   for (int i = 0; i < model.manifest.features_size(); ++i) {
     const FeatureBlock& block = model.blocks[i];
     RETURN_IF_ERROR(extractor.Add(model.manifest.features(i), block.filters, block.columns));
@@ -83,7 +83,7 @@ absl::StatusOr<std::vector<std::vector<float>>> Extractor::Extract(
   std::vector<std::vector<float>> vectors(features_.size());
   if (peaks != nullptr) peaks->assign(features_.size(), {});
   for (size_t i = 0; i < features_.size(); ++i) {
-    ASSIGN_OR_RETURN(vectors[i], features_[i].Extract(subject, peaks == nullptr ? nullptr : &(*peaks)[i]));
+    ASSIGN_OR_RETURN(vectors[i], features_[i].Extract(subject, pass_, peaks == nullptr ? nullptr : &(*peaks)[i]));
   }
   return vectors;
 }
@@ -91,11 +91,11 @@ absl::StatusOr<std::vector<std::vector<float>>> Extractor::Extract(
 absl::StatusOr<std::vector<float>> Extractor::Responses(Subject& subject, int feature) const {
   const std::optional<Bank>& bank = features_[feature].bank;
   if (!bank) return std::vector<float>();
-  ASSIGN_OR_RETURN(const ImageEncoding* encoding, subject.Encoding());
+  ASSIGN_OR_RETURN(const ImageEncoding* encoding, subject.Encoding(pass_));
   return bank->Responses(encoding->grid);
 }
 
-absl::StatusOr<std::vector<float>> Extractor::Feature::Extract(Subject& subject,
+absl::StatusOr<std::vector<float>> Extractor::Feature::Extract(Subject& subject, Pass pass,
                                                                std::vector<uint8_t>* peaks) const {
   if (from_pixels) {
     ASSIGN_OR_RETURN(std::vector<float> values, subject.Values(from_pixels, key));
@@ -106,7 +106,7 @@ absl::StatusOr<std::vector<float>> Extractor::Feature::Extract(Subject& subject,
     }
     return Pick(values, columns);
   }
-  ASSIGN_OR_RETURN(const ImageEncoding* encoding, subject.Encoding());
+  ASSIGN_OR_RETURN(const ImageEncoding* encoding, subject.Encoding(pass));
   if (bank) return bank->Extract(encoding->grid, peaks);
   const auto values = encoding->embedding(columns);
   return std::vector<float>(values.begin(), values.end());

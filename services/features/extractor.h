@@ -17,6 +17,8 @@ namespace tagbank {
 // Computes chosen values of some features. Immutable.
 class Extractor {
  public:
+  explicit Extractor(Pass pass = Pass::kFull) : pass_(pass) {}
+
   // The values that a model reads. Fails for a model that was made with another backbone.
   static absl::StatusOr<Extractor> For(const std::shared_ptr<const Model>& model);
 
@@ -28,6 +30,7 @@ class Extractor {
                    std::optional<std::vector<int32_t>> columns = std::nullopt);
 
   bool needs_backbone() const;
+  Pass pass() const { return pass_; }
 
   // The length of each feature's vector.
   std::vector<int> sizes() const {
@@ -56,9 +59,11 @@ class Extractor {
     std::string key{};
     bool chi2_map = false;
 
-    absl::StatusOr<std::vector<float>> Extract(Subject& subject, std::vector<uint8_t>* peaks) const;
+    absl::StatusOr<std::vector<float>> Extract(Subject& subject, Pass pass,
+                                               std::vector<uint8_t>* peaks) const;
   };
 
+  Pass pass_;
   std::vector<Feature> features_;
 };
 

@@ -19,7 +19,6 @@ constexpr size_t kMaxTextBytes = 1024;
 constexpr int64_t kSlowWork = 4'000'000;
 constexpr size_t kSlowFileBytes = size_t{12} << 20;
 
-
 absl::StatusOr<google::protobuf::RepeatedPtrField<v1::FeatureVector>> Compute(
     const Model& model, const Extractor& extractor, Subject& subject,
     const v1::ExtractRequest& request) {
@@ -105,6 +104,7 @@ absl::StatusOr<v1::ExtractResponse> FeaturesService::Extract(const Call& call,
   Model typed;
   if (!request.typed_labels().empty()) {
     ASSIGN_OR_RETURN(typed, ModelOfTyped(request.typed_labels()));
+    *typed.manifest.mutable_backbone() = model->manifest.backbone();
   }
   ASSIGN_OR_RETURN(const Extractor typed_extractor, Extractor::Reading(typed));
   ASSIGN_OR_RETURN(const Demand demand, DemandOf(request, *model));

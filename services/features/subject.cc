@@ -6,11 +6,12 @@
 
 namespace tagbank {
 
-absl::StatusOr<const ImageEncoding*> Subject::Encoding() {
-  if (!encoding_) {
-    ASSIGN_OR_RETURN(encoding_, Encode());
+absl::StatusOr<const ImageEncoding*> Subject::Encoding(Pass pass) {
+  if (!encodings_.contains(pass)) {
+    ASSIGN_OR_RETURN(ImageEncoding encoding, Encode(pass));
+    encodings_.emplace(pass, std::move(encoding));
   }
-  return &*encoding_;
+  return &encodings_.at(pass);
 }
 
 absl::StatusOr<std::vector<float>> Subject::Values(const PixelFeature& feature,
@@ -27,12 +28,12 @@ absl::StatusOr<cv::Size> Subject::Size() {
 }
 
 // It decodes for itself, so that the result does not depend on which other features are wanted.
-absl::StatusOr<ImageEncoding> Subject::Encode() {
+absl::StatusOr<ImageEncoding> Subject::Encode(Pass pass) {
   ASSIGN_OR_RETURN(const cv::Mat pixels, Decode(kInputSide));
   cv::Mat square = Resize(pixels, {kInputSide, kInputSide});
   if (!square.isContinuous()) square = square.clone();
   const Stopwatch watch;
-  auto encoding = backbone_.EncodeImage({square.data, square.total() * square.elemSize()});
+  auto encoding = backbone_.EncodeImage({square.data, square.total() * square.elemSize()}, pass);
   backbone_seconds_ += watch.seconds();
   return encoding;
 }

@@ -2,8 +2,8 @@
 #define TAGBANK_SERVICES_FEATURES_SUBJECT_H_
 
 #include <functional>
+#include <map>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,7 +25,7 @@ class Subject {
   virtual ~Subject() = default;
 
   // What the backbone saw. It lives as long as the subject.
-  absl::StatusOr<const ImageEncoding*> Encoding();
+  absl::StatusOr<const ImageEncoding*> Encoding(Pass pass);
   // `key` stands for the feature with all its settings.
   virtual absl::StatusOr<std::vector<float>> Values(const PixelFeature& feature,
                                                     const std::string& key);
@@ -41,7 +41,7 @@ class Subject {
   double backbone_seconds() const { return backbone_seconds_; }
 
  protected:
-  virtual absl::StatusOr<ImageEncoding> Encode();
+  virtual absl::StatusOr<ImageEncoding> Encode(Pass pass);
 
  private:
   absl::StatusOr<cv::Mat> Decode(int min_side);
@@ -53,7 +53,7 @@ class Subject {
   int height_ = 0;
   double decode_seconds_ = 0;
   double backbone_seconds_ = 0;
-  std::optional<ImageEncoding> encoding_;
+  std::map<Pass, ImageEncoding> encodings_;
   cv::Mat pixels_;
 };
 

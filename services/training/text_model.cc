@@ -11,7 +11,7 @@ namespace tagbank {
 namespace {
 
 // Change this whenever the same vocabulary and calibration would give another model.
-constexpr std::string_view kRecipe = "text-model-1";
+constexpr std::string_view kRecipe = "text-model-2";
 
 absl::StatusOr<std::vector<TextHead>> MakeHeads(const Vocabulary& vocabulary,
                                                 const TextEmbedder& embed,

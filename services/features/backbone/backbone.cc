@@ -2,6 +2,9 @@
 
 #include <sentencepiece_processor.h>
 
+#include <array>
+#include <cmath>
+#include <deque>
 #include <exception>
 #include <optional>
 
@@ -9,10 +12,12 @@
 #include "absl/synchronization/mutex.h"
 #include "common/feature_layout.h"
 #include "common/label_index.h"
+#include "common/product.h"
 #include "common/status.h"
 #include "services/features/backbone/checkpoint.h"
 #include "services/features/backbone/files.h"
-#include "services/features/backbone/network.h"
+#include "services/features/backbone/kernels.h"
+#include "services/features/backbone/layer.h"
 
 namespace tagbank {
 namespace {
@@ -23,47 +28,109 @@ constexpr int kPatchSide = kInputSide / kGridSide;
 constexpr int kPatchValues = 3 * kPatchSide * kPatchSide;
 constexpr int kTextTokens = 64;
 
-Network::Value Encoder(Network& network, Network::Value state, const Checkpoint& checkpoint,
-                       std::string_view tower) {
-  state = network.Add(
-      state, network.Constant(
-                 checkpoint.Values(absl::StrCat(tower, ".embeddings.position_embedding.weight"),
-                                   {state.rows, kEmbeddingSize}),
-                 state.rows));
-  for (int layer = 0; layer < kLayers; ++layer) {
-    state = network.Layer(state, checkpoint.Layer(absl::StrCat(tower, ".encoder.layers.", layer)));
-    checkpoint.Release();
-  }
-  return state;
+// The most tokens that are left after each layer's attention. Early layers have not yet told what
+// matters in a picture, so they merge little.
+using Schedule = std::array<int, kLayers>;
+constexpr int kAll = kPatches;
+constexpr Schedule kMergingNone = {kAll, kAll, kAll, kAll, kAll, kAll,
+                                   kAll, kAll, kAll, kAll, kAll, kAll};
+constexpr Schedule kMerging = {kAll, kAll, 174, 150, 126, 102, 102, 84, 84, 84, 84, 84};
+
+auto AsMatrix(const LinearWeights& weights) {
+  return Matrix::Map(weights.weight.data(), weights.outputs(), weights.inputs());
 }
+
+// The part that both towers have.
+class Encoder {
+ public:
+  Encoder(const Checkpoint& checkpoint, const std::string& tower, const std::string& last_norm,
+          int tokens, Precision precision)
+      : positions_(checkpoint.Values(tower + ".embeddings.position_embedding.weight",
+                                     {tokens, kEmbeddingSize})),
+        last_norm_(checkpoint.Norm(absl::StrCat(tower, ".", last_norm))) {
+    for (int layer = 0; layer < kLayers; ++layer) {
+      const LayerWeights weights = checkpoint.Layer(absl::StrCat(tower, ".encoder.layers.", layer));
+      attentions_.emplace_back(weights, precision);
+      feed_forwards_.emplace_back(weights.feed_forward, precision);
+      checkpoint.Release();
+    }
+  }
+
+  Tokens Run(Matrix inputs, const Schedule& schedule) const {
+    inputs += Matrix::Map(positions_.data(), inputs.rows(), inputs.cols());
+    Tokens tokens(std::move(inputs));
+    for (int layer = 0; layer < kLayers; ++layer) {
+      attentions_[layer].Run(tokens, schedule.at(layer));
+      feed_forwards_[layer].Run(tokens);
+    }
+    for (int token = 0; token < tokens.size(); ++token) {
+      kernels::LayerNorm(tokens.Row(token), last_norm_.gain, last_norm_.bias, tokens.Row(token));
+    }
+    return tokens;
+  }
+
+ private:
+  absl::Span<const float> positions_;
+  NormWeights last_norm_;
+  std::deque<Attention> attentions_;
+  std::deque<FeedForward> feed_forwards_;
+};
+
+// A layer in which one learned probe attends to the tokens.
+class PoolingHead {
+ public:
+  PoolingHead(const LayerWeights& weights, absl::Span<const float> probe, Precision precision)
+      : value_({weights.value}, precision),
+        mix_({weights.mix}, precision),
+        feed_forward_(weights.feed_forward, precision) {
+    // The query never changes, so it is folded into the keys. Their bias cancels in the softmax.
+    const Vector query = (AsMatrix(weights.query) * AsVector(probe)) + AsVector(weights.query.bias);
+    for (Eigen::Index head = 0; head < matchers_.rows(); ++head) {
+      matchers_.row(head) = query.segment<kHeadSize>(head * kHeadSize).transpose() *
+                            AsMatrix(weights.key).middleRows<kHeadSize>(head * kHeadSize);
+    }
+  }
+
+  ImageEncoding Run(const Tokens& tokens) const {
+    const Matrix values = value_.Apply(tokens.state);
+    Matrix attention = MultiplyRows(matchers_, tokens.state);
+    Matrix blended(1, kEmbeddingSize);
+    for (Eigen::Index head = 0; head < attention.rows(); ++head) {
+      kernels::Softmax({&attention(head, 0), tokens.counts.size()}, 1 / std::sqrt(float{kHeadSize}),
+                       tokens.counts);
+      blended.row(0).segment<kHeadSize>(head * kHeadSize) =
+          attention.row(head) * values.middleCols<kHeadSize>(head * kHeadSize);
+    }
+    Tokens pooled(mix_.Apply(blended));
+    feed_forward_.Run(pooled);
+    return {.embedding = pooled.state.row(0).normalized(),
+            .grid = mix_.Apply(values)(tokens.of_input, Eigen::placeholders::all)};
+  }
+
+ private:
+  Matrix matchers_{kEmbeddingSize / kHeadSize, kEmbeddingSize};
+  Linear value_;
+  Linear mix_;
+  FeedForward feed_forward_;
+};
 
 class ImageTower {
  public:
   ImageTower(const fs::path& folder, Precision precision)
-      : checkpoint_(folder / BackboneWeights().name), network_(kPatches, kPatchValues, precision) {
-    const LinearWeights patch = {
-        .weight = checkpoint_.Values("vision_model.embeddings.patch_embedding.weight",
-                                     {kEmbeddingSize, 3, kPatchSide, kPatchSide}),
-        .bias =
-            checkpoint_.Values("vision_model.embeddings.patch_embedding.bias", {kEmbeddingSize})};
-    const auto tokens =
-        network_.Norm(Encoder(network_, network_.ExactLinear(network_.input(), patch), checkpoint_,
-                              "vision_model"),
-                      checkpoint_.Norm("vision_model.post_layernorm"));
-
-    // The head is a layer in which one learned probe attends to the tokens.
-    const LayerWeights head = checkpoint_.PoolingHead("vision_model.head");
-    const auto probe =
-        network_.Constant(checkpoint_.Values("vision_model.head.probe", {1, 1, kEmbeddingSize}), 1);
-    const auto values = network_.Linear(tokens, head.value);
-    const auto pooled = network_.Attention(network_.ExactLinear(probe, head.query),
-                                           network_.Linear(tokens, head.key), values);
-    network_.Finish({network_.FeedForward(network_.Linear(pooled, head.mix), head.feed_forward),
-                     network_.Linear(values, head.mix)});
+      : checkpoint_(folder / BackboneWeights().name),
+        // In int8, a patch's brightness would drown its detail.
+        embed_({{.weight = checkpoint_.Values("vision_model.embeddings.patch_embedding.weight",
+                                              {kEmbeddingSize, 3, kPatchSide, kPatchSide}),
+                 .bias = checkpoint_.Values("vision_model.embeddings.patch_embedding.bias",
+                                            {kEmbeddingSize})}},
+               Precision::kFp32),
+        encoder_(checkpoint_, "vision_model", "post_layernorm", kPatches, precision),
+        head_(checkpoint_.PoolingHead("vision_model.head"),
+              checkpoint_.Values("vision_model.head.probe", {1, 1, kEmbeddingSize}), precision) {
     checkpoint_.Release();
   }
 
-  ImageEncoding Encode(absl::Span<const uint8_t> rgb) const {
+  ImageEncoding Encode(absl::Span<const uint8_t> rgb, Pass pass) const {
     // A patch's values are ordered by channel, row and column, and lie in [-1, 1].
     Matrix patches(kPatches, kPatchValues);
     const uint8_t* pixel = rgb.data();
@@ -76,29 +143,27 @@ class ImageTower {
         }
       }
     }
-    std::vector<Matrix> outputs = network_.Run(patches);
-    return {.embedding = outputs[0].row(0).normalized(), .grid = std::move(outputs[1])};
+    return head_.Run(
+        encoder_.Run(embed_.Apply(patches), pass == Pass::kMerged ? kMerging : kMergingNone));
   }
 
  private:
   Checkpoint checkpoint_;
-  Network network_;
+  Linear embed_;
+  Encoder encoder_;
+  PoolingHead head_;
 };
 
 class TextTower {
  public:
   TextTower(const fs::path& folder, Precision precision)
       : checkpoint_(folder / BackboneWeights().name),
-        network_(kTextTokens, kEmbeddingSize, precision) {
+        encoder_(checkpoint_, "text_model", "final_layer_norm", kTextTokens, precision),
+        head_(checkpoint_.Linear("text_model.head")) {
     const auto status = tokenizer_.Load((folder / BackboneTokenizer().name).string());
     if (!status.ok()) throw std::runtime_error(status.ToString());
     vocabulary_ = checkpoint_.Values("text_model.embeddings.token_embedding.weight",
                                      {tokenizer_.GetPieceSize(), kEmbeddingSize});
-    const auto tokens =
-        network_.Norm(Encoder(network_, network_.input(), checkpoint_, "text_model"),
-                      checkpoint_.Norm("text_model.final_layer_norm"));
-    network_.Finish({network_.ExactLinear(tokens, checkpoint_.Linear("text_model.head"))});
-    checkpoint_.Release();
   }
 
   // The network was trained on lower-case text without punctuation, filled up with end marks, and
@@ -110,12 +175,15 @@ class TextTower {
     ids.resize(kTextTokens, tokenizer_.eos_id());
     ids.back() = tokenizer_.eos_id();
     const auto table = Matrix::Map(vocabulary_.data(), tokenizer_.GetPieceSize(), kEmbeddingSize);
-    return network_.Run(table(ids, Eigen::placeholders::all))[0].row(kTextTokens - 1).normalized();
+    const Tokens tokens = encoder_.Run(table(ids, Eigen::placeholders::all), kMergingNone);
+    const Vector last = tokens.state.row(kTextTokens - 1);
+    return ((AsMatrix(head_) * last) + AsVector(head_.bias)).normalized();
   }
 
  private:
   Checkpoint checkpoint_;
-  Network network_;
+  Encoder encoder_;
+  LinearWeights head_;
   sentencepiece::SentencePieceProcessor tokenizer_;
   absl::Span<const float> vocabulary_;
 };
@@ -159,13 +227,14 @@ absl::Status Backbone::Preload() const {
   return towers_->image.Get(towers_->folder, towers_->precision).status();
 }
 
-absl::StatusOr<ImageEncoding> Backbone::EncodeImage(absl::Span<const uint8_t> rgb) const {
+absl::StatusOr<ImageEncoding> Backbone::EncodeImage(absl::Span<const uint8_t> rgb,
+                                                    Pass pass) const {
   if (rgb.size() != size_t{kPatches} * kPatchValues) {
     return Invalid("the backbone takes ", kInputSide, " x ", kInputSide, " RGB pixels");
   }
   ASSIGN_OR_RETURN(const ImageTower* tower,
                    towers_->image.Get(towers_->folder, towers_->precision));
-  return tower->Encode(rgb);
+  return tower->Encode(rgb, pass);
 }
 
 absl::StatusOr<Vector> Backbone::EncodeText(std::string_view text) const {

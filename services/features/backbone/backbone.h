@@ -10,6 +10,7 @@
 #include "absl/types/span.h"
 #include "common/files.h"
 #include "common/matrix.h"
+#include "services/features/backbone/pass.h"
 #include "services/features/backbone/precision.h"
 
 namespace tagbank {
@@ -21,7 +22,8 @@ struct ImageEncoding {
   // Of length 1.
   Vector embedding;
   // A row for each patch, in reading order: what the pooling head would pass on if it looked at
-  // that patch alone. Unlike the raw tokens, these line up with text embeddings.
+  // that patch alone. Unlike the raw tokens, these line up with text embeddings. Patches that were
+  // merged have equal rows.
   Matrix grid;
 };
 
@@ -38,7 +40,7 @@ class Backbone {
   absl::Status Preload() const;
 
   // `rgb` holds kInputSide x kInputSide sRGB pixels, row by row.
-  absl::StatusOr<ImageEncoding> EncodeImage(absl::Span<const uint8_t> rgb) const;
+  absl::StatusOr<ImageEncoding> EncodeImage(absl::Span<const uint8_t> rgb, Pass pass) const;
 
   // Of length 1. Hyphens and underscores count as spaces. Letter case and other ASCII punctuation
   // are ignored, as is all past 63 tokens.

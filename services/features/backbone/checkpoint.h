@@ -12,7 +12,7 @@
 namespace tagbank {
 
 // The backbone's weights file, mapped, by the names that its makers gave the tensors. It throws on
-// a missing or damaged file, as the Network that it feeds does.
+// a missing or damaged file, as the layers that it feeds do.
 class Checkpoint {
  public:
   explicit Checkpoint(const fs::path& path);

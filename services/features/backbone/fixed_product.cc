@@ -36,13 +36,32 @@ dnnl::memory FixedProduct::Pack(const dnnl::memory::desc& layout, const void* ri
 }
 
 void FixedProduct::Run(const void* left, const void* right, void* out) const {
+  Series(*this).Run(left, right, out);
+}
+
+FixedProduct::Series::Series(const FixedProduct& product)
+    : product_(product.product_),
+      scratch_bytes_(product.plan_.scratchpad_desc().get_size()),
+      stream_(Engine()),
+      arguments_{{DNNL_ARG_SRC, View(product.plan_.src_desc(), nullptr)},
+                 {DNNL_ARG_WEIGHTS, View(product.plan_.weights_desc(), nullptr)},
+                 {DNNL_ARG_DST, View(product.plan_.dst_desc(), nullptr)},
+                 {DNNL_ARG_SCRATCHPAD, View(product.plan_.scratchpad_desc(), nullptr)}} {}
+
+void FixedProduct::Series::Run(const void* left, const void* right, void* out) {
   thread_local Scratch<uint8_t> scratch;
-  const dnnl::memory::desc needed = plan_.scratchpad_desc();
-  product_.execute(dnnl::stream(Engine()),
-                   {{DNNL_ARG_SRC, View(plan_.src_desc(), left)},
-                    {DNNL_ARG_WEIGHTS, View(plan_.weights_desc(), right)},
-                    {DNNL_ARG_DST, View(plan_.dst_desc(), out)},
-                    {DNNL_ARG_SCRATCHPAD, View(needed, scratch.Take(needed.get_size()).data())}});
+  arguments_[DNNL_ARG_SRC].set_data_handle(const_cast<void*>(left));
+  arguments_[DNNL_ARG_WEIGHTS].set_data_handle(const_cast<void*>(right));
+  arguments_[DNNL_ARG_DST].set_data_handle(out);
+  arguments_[DNNL_ARG_SCRATCHPAD].set_data_handle(scratch.Take(scratch_bytes_).data());
+  product_.execute(stream_, arguments_);
+}
+
+const FixedProduct& ProductsByTokens::For(int tokens) const {
+  const absl::MutexLock lock(mutex_);
+  auto found = products_.find(tokens);
+  if (found == products_.end()) found = products_.emplace(tokens, make_(tokens)).first;
+  return found->second;
 }
 
 }  // namespace tagbank

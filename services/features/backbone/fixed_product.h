@@ -4,10 +4,20 @@
 #include <hwy/aligned_allocator.h>
 
 #include <dnnl.hpp>
+#include <functional>
+#include <map>
+#include <unordered_map>
 
+#include "absl/synchronization/mutex.h"
 #include "absl/types/span.h"
 
 namespace tagbank {
+
+// Row `row` of a matrix that has `width` columns.
+template <typename T>
+absl::Span<T> Row(absl::Span<T> matrix, int row, int width) {
+  return matrix.subspan(static_cast<size_t>(row) * width, width);
+}
 
 // Working memory that grows to the largest size asked of it, aligned for vector loads.
 template <typename T>
@@ -32,9 +42,37 @@ class FixedProduct {
   dnnl::memory Pack(const dnnl::memory::desc& layout, const void* right) const;
   void Run(const void* left, const void* right, void* out) const;
 
+  // For many small runs in a row on one thread, where setting each up would take as long as it.
+  class Series {
+   public:
+    explicit Series(const FixedProduct& product);
+
+    void Run(const void* left, const void* right, void* out);
+
+   private:
+    const dnnl::matmul& product_;
+    size_t scratch_bytes_;
+    dnnl::stream stream_;
+    std::unordered_map<int, dnnl::memory> arguments_;
+  };
+
  private:
   dnnl::matmul::primitive_desc plan_;
   dnnl::matmul product_;
+};
+
+// One product for each number of tokens, compiled when it is first needed. Thread-safe.
+class ProductsByTokens {
+ public:
+  explicit ProductsByTokens(std::function<FixedProduct(int tokens)> make)
+      : make_(std::move(make)) {}
+
+  const FixedProduct& For(int tokens) const;
+
+ private:
+  std::function<FixedProduct(int)> make_;
+  mutable absl::Mutex mutex_;
+  mutable std::map<int, FixedProduct> products_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace tagbank

@@ -99,8 +99,8 @@ HWY_INLINE float Rotate(absl::Span<float> row) {
   return hn::ReduceMax(kTag, peak);
 }
 
-float Quantize(absl::Span<float> row, absl::Span<uint8_t> out) {
-  const float step = std::max(Rotate(row), 1e-20F) / (kZeroPoint - 1);
+float Quantize(absl::Span<float> row, absl::Span<uint8_t> out, int steps) {
+  const float step = std::max(Rotate(row), 1e-20F) / static_cast<float>(steps);
   const hn::Repartition<int16_t, Tag> shorts;
   const hn::Repartition<uint8_t, Tag> bytes;
   const Floats inverse = Splat(1 / step);
@@ -127,7 +127,7 @@ void Dequantize(absl::Span<const int32_t> sums, const Dequantization& parts, flo
   }
 }
 
-void Softmax(absl::Span<float> row, float scale) {
+void Softmax(absl::Span<float> row, float scale, absl::Span<const float> counts) {
   const size_t rest = row.size() % kLanes;
   const size_t whole = row.size() - rest;
   const Floats tail = hn::LoadNOr(Splat(row[0]), kTag, row.data() + whole, rest);
@@ -136,11 +136,11 @@ void Softmax(absl::Span<float> row, float scale) {
   peak = hn::MaxOfLanes(kTag, peak);
 
   const Floats gain = Splat(scale * std::numbers::log2e_v<float>);
-  const Floats tail_power =
-      hn::IfThenElseZero(hn::FirstN(kTag, rest), Exp2(hn::Mul(hn::Sub(tail, peak), gain)));
+  const Floats tail_power = hn::Mul(hn::LoadN(kTag, counts.data() + whole, rest),
+                                    Exp2(hn::Mul(hn::Sub(tail, peak), gain)));
   Floats sum = tail_power;
   for (size_t i = 0; i < whole; i += kLanes) {
-    const Floats power = Exp2(hn::Mul(hn::Sub(At(row, i), peak), gain));
+    const Floats power = hn::Mul(At(counts, i), Exp2(hn::Mul(hn::Sub(At(row, i), peak), gain)));
     sum = hn::Add(sum, power);
     hn::StoreU(power, kTag, &row[i]);
   }
@@ -148,6 +148,15 @@ void Softmax(absl::Span<float> row, float scale) {
   for (size_t i = 0; i < whole; i += kLanes)
     hn::StoreU(hn::Mul(At(row, i), inverse), kTag, &row[i]);
   hn::StoreN(hn::Mul(tail_power, inverse), kTag, row.data() + whole, rest);
+}
+
+void AddScaled(absl::Span<const float> row, float scale, absl::Span<float> sums) {
+  const size_t rest = row.size() % kLanes;
+  const size_t whole = row.size() - rest;
+  for (size_t i = 0; i < whole; i += kLanes) {
+    hn::StoreU(hn::MulAdd(At(row, i), Splat(scale), At(sums, i)), kTag, &sums[i]);
+  }
+  for (size_t i = whole; i < row.size(); ++i) sums[i] += row[i] * scale;
 }
 
 void ToBf16(absl::Span<const float> row, absl::Span<uint16_t> out) {
@@ -174,6 +183,7 @@ HWY_EXPORT(Gelu);
 HWY_EXPORT(Quantize);
 HWY_EXPORT(Dequantize);
 HWY_EXPORT(Softmax);
+HWY_EXPORT(AddScaled);
 HWY_EXPORT(ToBf16);
 
 void LayerNorm(absl::Span<const float> row, absl::Span<const float> gain,
@@ -183,8 +193,8 @@ void LayerNorm(absl::Span<const float> row, absl::Span<const float> gain,
 
 void Gelu(absl::Span<float> row) { HWY_DYNAMIC_DISPATCH(Gelu)(row); }
 
-float Quantize(absl::Span<float> row, absl::Span<uint8_t> out) {
-  return HWY_DYNAMIC_DISPATCH(Quantize)(row, out);
+float Quantize(absl::Span<float> row, absl::Span<uint8_t> out, int steps) {
+  return HWY_DYNAMIC_DISPATCH(Quantize)(row, out, steps);
 }
 
 void Dequantize(absl::Span<const int32_t> sums, const Dequantization& by, float step,
@@ -192,7 +202,13 @@ void Dequantize(absl::Span<const int32_t> sums, const Dequantization& by, float 
   HWY_DYNAMIC_DISPATCH(Dequantize)(sums, by, step, accumulate, out);
 }
 
-void Softmax(absl::Span<float> row, float scale) { HWY_DYNAMIC_DISPATCH(Softmax)(row, scale); }
+void Softmax(absl::Span<float> row, float scale, absl::Span<const float> counts) {
+  HWY_DYNAMIC_DISPATCH(Softmax)(row, scale, counts);
+}
+
+void AddScaled(absl::Span<const float> row, float scale, absl::Span<float> sums) {
+  HWY_DYNAMIC_DISPATCH(AddScaled)(row, scale, sums);
+}
 
 void ToBf16(absl::Span<const float> row, absl::Span<uint16_t> out) {
   HWY_DYNAMIC_DISPATCH(ToBf16)(row, out);

@@ -25,13 +25,14 @@ void LayerNorm(absl::Span<const float> row, absl::Span<const float> gain,
 // The tanh form of GELU, in place, to within 1e-4 (1 + |x|).
 void Gelu(absl::Span<float> row);
 
-// Rotates `row` in place and rounds it to 8 bits; returns the value of one step.
+// Rotates `row` in place and rounds it to at most `steps` steps on either side of the zero point;
+// returns the value of one step.
 //
 // A transformer's rows have a few huge values, which would leave the rest a handful of steps. So
 // the row is cut in 16 segments, which are mixed by the Hadamard matrix H: that spreads each peak
 // over 16 places. As H'H = 16 I, two rows treated alike keep their dot product but for that factor.
 // Mixing whole segments needs no shuffles, and no calibration data.
-float Quantize(absl::Span<float> row, absl::Span<uint8_t> out);
+float Quantize(absl::Span<float> row, absl::Span<uint8_t> out, int steps = kZeroPoint - 1);
 
 // What turns one product's integer sums back into values, for each output.
 struct Dequantization {
@@ -44,8 +45,11 @@ struct Dequantization {
 void Dequantize(absl::Span<const int32_t> sums, const Dequantization& by, float step,
                 bool accumulate, absl::Span<float> out);
 
-// row = softmax(row * scale), to within 1e-4 of each value. Any length.
-void Softmax(absl::Span<float> row, float scale);
+// row = softmax(row * scale + log(counts)), to within 1e-4 of each value. Any length.
+void Softmax(absl::Span<float> row, float scale, absl::Span<const float> counts);
+
+// sums += row * scale. Any length.
+void AddScaled(absl::Span<const float> row, float scale, absl::Span<float> sums);
 
 // Rounds to bfloat16. Any length.
 void ToBf16(absl::Span<const float> row, absl::Span<uint16_t> out);

@@ -13,12 +13,16 @@ bool CpuHas(dnnl_cpu_isa_t isa) { return (dnnl_get_effective_cpu_isa() & isa) ==
 }  // namespace
 
 absl::StatusOr<Precision> ResolvePrecision(Precision precision) {
-  const bool exact = CpuHas(dnnl_cpu_isa_avx2_vnni) || CpuHas(dnnl_cpu_isa_avx512_core_vnni);
-  if (precision == Precision::kAuto) return exact ? Precision::kInt8 : Precision::kFp32;
-  if (precision == Precision::kInt8 && !exact) {
-    return Invalid("int8 needs a CPU with VNNI or AMX; use the precision auto or fp32");
+  const bool fast = CpuHas(dnnl_cpu_isa_avx2);
+  if (precision == Precision::kAuto) return fast ? Precision::kInt8 : Precision::kFp32;
+  if (precision == Precision::kInt8 && !fast) {
+    return Invalid("int8 needs an x86 CPU with AVX2; use the precision auto or fp32");
   }
   return precision;
+}
+
+bool CpuSumsInt8Exactly() {
+  return CpuHas(dnnl_cpu_isa_avx2_vnni) || CpuHas(dnnl_cpu_isa_avx512_core_vnni);
 }
 
 bool CpuHasBf16() { return CpuHas(dnnl_cpu_isa_avx512_core_bf16); }

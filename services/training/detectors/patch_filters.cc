@@ -114,7 +114,7 @@ absl::StatusOr<Patches> ReadPatches(const FeatureCache& cache, const CoveredImag
                                     int image) {
   ASSIGN_OR_RETURN(Matrix coverage, set.coverage(image));
   ASSIGN_OR_RETURN(const CachedPicture picture, cache.Get(set.images[image]));
-  ASSIGN_OR_RETURN(const ImageEncoding* encoding, picture.subject->Encoding());
+  ASSIGN_OR_RETURN(const ImageEncoding* encoding, picture.subject->Encoding(Pass::kFull));
   CHECK_EQ(coverage.rows(), encoding->grid.rows());
   return Patches{.grid = encoding->grid, .coverage = std::move(coverage)};
 }

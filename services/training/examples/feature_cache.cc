@@ -125,12 +125,13 @@ class CachedSubject : public Subject {
   }
 
  private:
-  absl::StatusOr<ImageEncoding> Encode() override {
+  absl::StatusOr<ImageEncoding> Encode(Pass pass) override {
     const auto compute = [&]() -> absl::StatusOr<std::string> {
-      ASSIGN_OR_RETURN(const ImageEncoding encoding, Subject::Encode());
+      ASSIGN_OR_RETURN(const ImageEncoding encoding, Subject::Encode(pass));
       return Pack(encoding);
     };
-    ASSIGN_OR_RETURN(const std::string entry, Entry(shelf_.backbone_key, compute));
+    const std::string key = shelf_.backbone_key + (pass == Pass::kMerged ? "-merged" : "");
+    ASSIGN_OR_RETURN(const std::string entry, Entry(key, compute));
     return Unpack(entry);
   }
 

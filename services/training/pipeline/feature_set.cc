@@ -28,8 +28,8 @@ absl::StatusOr<FeatureChoice> BankOf(const Model& model) {
 
 }  // namespace
 
-absl::StatusOr<Extractor> FeatureSet::MakeExtractor() const {
-  Extractor extractor;
+absl::StatusOr<Extractor> FeatureSet::MakeExtractor(Pass pass) const {
+  Extractor extractor(pass);
   for (const FeatureChoice& feature : features) {
     RETURN_IF_ERROR(extractor.Add(feature.spec, feature.filters, feature.columns));
   }

@@ -33,7 +33,7 @@ struct FeatureSet {
   // Empty, or one for each label of the data.
   std::vector<NamePrior> priors;
 
-  absl::StatusOr<Extractor> MakeExtractor() const;
+  absl::StatusOr<Extractor> MakeExtractor(Pass pass = Pass::kFull) const;
   // The position of the feature called `name`, or -1.
   int Find(std::string_view name) const;
 };

@@ -1,4 +1,6 @@
-tagbank_test(backbone_test SOURCES int8_test.cc DEPS backbone)
-# Without bfloat16, as on CPUs that have VNNI alone.
-add_test(NAME backbone_vnni_test COMMAND backbone_test --gtest_filter=*Fused*)
-set_tests_properties(backbone_vnni_test PROPERTIES ENVIRONMENT ONEDNN_MAX_CPU_ISA=AVX2_VNNI)
+tagbank_test(backbone_test SOURCES backbone_test.cc DEPS backbone)
+# As on CPUs without bfloat16, and on those without VNNI too.
+foreach(isa AVX2_VNNI AVX2)
+  add_test(NAME backbone_${isa}_test COMMAND backbone_test --gtest_filter=*Layer*)
+  set_tests_properties(backbone_${isa}_test PROPERTIES ENVIRONMENT ONEDNN_MAX_CPU_ISA=${isa})
+endforeach()

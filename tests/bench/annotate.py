@@ -1,172 +1,107 @@
-"""Annotate over gRPC: tagbank beside a Python server with the same backbone, on the same cores."""
+"""Annotate over gRPC: tagbank beside Python servers with the same backbone, on the same cores."""
 
-import contextlib
-import dataclasses
-import math
-import os
 import statistics
-import subprocess
-import sys
-import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping, Sequence
 
+from tests.bench import peers, photos, race
+from tests.bench.race import Contender, Figure
 from tests.bench.report import progress, table
-from tests.support import paths, rpc, servers
+from tests.bench.traffic import Spell
 
-_TOWER = paths.BUILD / "bench" / f"{paths.backbone_folder().name}.onnx"
-_SETS = ["web-photos", "camera-photos"]
-_CALLS_PER_CALLER = 5  # At the least, so that the ragged end of a round weighs little.
-_DEADLINE_SECONDS = 300
+_MODELS = ["default", "accurate"]
+_ENGINES = [peers.USUAL, *peers.TUNED]
+_WEB_PHOTOS = 10
+_SECONDS = 0.8
+_CALLERS_PER_CORE = 2
 
-
-class Contender:
-    """A running server, and a connection to it."""
-
-    def __init__(self, name: str, server: servers.Server) -> None:
-        self.name = name
-        self.server = server
-        self._stub = rpc.services().AnnotatorStub(rpc.connect(server.address))
-        self._request = rpc.messages().AnnotateRequest
-
-    def label_count(self, photo: bytes) -> int:
-        request = self._request(image=photo, settings={"all": True})
-        return len(self._stub.Annotate(request, timeout=_DEADLINE_SECONDS).labels)
-
-    def picture_size(self, photo: bytes) -> tuple[int, int]:
-        response = self._stub.Annotate(self._request(image=photo), timeout=_DEADLINE_SECONDS)
-        return response.width, response.height
-
-    def median_ms(self, photos: Sequence[bytes]) -> float:
-        """The time of a call, with one caller."""
-        times = []
-        for photo in photos:
-            start = time.perf_counter()
-            self.picture_size(photo)
-            times.append(1000 * (time.perf_counter() - start))
-        return statistics.median(times)
-
-    def photos_per_second(self, photos: Sequence[bytes], callers: int) -> float:
-        work = list(photos) * math.ceil(_CALLS_PER_CALLER * callers / len(photos))
-        with ThreadPoolExecutor(callers) as pool:
-            start = time.perf_counter()
-            list(pool.map(self.picture_size, work))
-            return len(work) / (time.perf_counter() - start)
+type _Side = tuple[int, str]  # A number of cores, and a model of ours or a peer's engine.
 
 
-@dataclasses.dataclass(frozen=True)
-class Result:
-    contender: str
-    rounds: list[float]
+def _row(title: str, figures: Mapping[str, Figure], *, are_times: bool = False) -> list[str]:
+    """The figures, and how many times as fast our models are as the usual and the best peer."""
 
-    @property
-    def median(self) -> float:
-        return statistics.median(self.rounds)
+    def speed_up(model: str, engine: str) -> float:
+        ratio = figures[model].over(figures[engine])
+        return 1 / ratio if are_times else ratio
 
-    def __str__(self) -> str:
-        return f"{self.median:.1f} ({min(self.rounds):.1f}-{max(self.rounds):.1f})"
-
-
-@contextlib.contextmanager
-def _pinned(cores: set[int]) -> Iterator[None]:
-    """Processes that start inside the block stay on `cores` for life."""
-    usual = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, cores)
-    try:
-        yield
-    finally:
-        os.sched_setaffinity(0, usual)
+    gains = [
+        f"{speed_up(model, peers.USUAL):.2f}x, "
+        f"{min(speed_up(model, engine) for engine in peers.TUNED):.2f}x"
+        for model in _MODELS
+    ]
+    return [title, *map(str, figures.values()), *gains]
 
 
-@contextlib.contextmanager
-def _contenders(cores: set[int], photo: bytes) -> Iterator[list[Contender]]:
-    """tagbank, and then the Python server with each way of using the cores."""
-    count = len(cores)
-    with contextlib.ExitStack() as stack:
-        with _pinned(cores):
-            server = stack.enter_context(servers.serve("--threads", str(count)))
-        running = [Contender("tagbank", server)]
-        labels = running[0].label_count(photo)
-        for workers, threads in sorted({(count, 1), (1, count), (count, count)}):
-            command = [sys.executable, "-m", "tests.bench.python_server", str(_TOWER)]
-            command += [f"--labels={labels}", f"--workers={workers}", f"--model-threads={threads}"]
-            # NumPy's own pool would only fight ONNX Runtime's for the cores.
-            env = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
-            with _pinned(cores):
-                server = stack.enter_context(servers.start(command, env))
-            running.append(Contender(f"Python, {workers} x {threads}", server))
-        yield running
+def _scaling(title: str, one: Sequence[Spell], many: Sequence[Spell], cores: int) -> list[str]:
+    ratio = race.rates(many).over(race.rates(one))
+    share = statistics.median(spell.caller_cpu_seconds / spell.seconds / cores for spell in many)
+    return [title, f"{ratio:.2f}x", f"{share:.1%}", f"{ratio / (1 - share):.2f}x"]
 
 
 def _race(
-    contenders: Sequence[Contender],
-    photos: Sequence[bytes],
-    measure: Callable[[Contender, Sequence[bytes]], float],
-    rounds: int,
-) -> list[Result]:
-    """Takes turns, in alternating order, so that a drift in the machine's speed hits all alike."""
-    for photo in photos[:3]:  # Also warms them up.
-        if len({contender.picture_size(photo) for contender in contenders}) != 1:
-            raise RuntimeError("the servers disagree on the size of a picture")
-    results = [Result(contender.name, []) for contender in contenders]
-    turns = list(zip(contenders, results, strict=True))
-    for _ in range(rounds):
-        for contender, result in turns:
-            result.rounds.append(measure(contender, photos))
-        turns.reverse()
-    return results
-
-
-def _photo_sets() -> tuple[dict[str, list[bytes]], list[str]]:
-    """The photos by set, and remarks on those that are missing."""
-    files = {name: sorted((paths.data_folder() / name).glob("*.[jJ][pP]*[gG]")) for name in _SETS}
-    remarks = [f"No {name} in {paths.data_folder()}." for name in _SETS if not files[name]]
-    if not any(files.values()):
-        files = {"scikit-image": list(paths.sample_photos().values())}
-        remarks.append("Using scikit-image's photos, mostly PNG, instead.")
-    sets = {name: [path.read_bytes() for path in found] for name, found in files.items() if found}
-    return sets, remarks
-
-
-def _peak_mb(contender: Contender) -> str:
-    return f"{contender.server.peak_rss_bytes() / 1e6:.0f}"
+    kind: str, pictures: Sequence[bytes], sides: Mapping[_Side, Contender], rounds: int
+) -> tuple[list[list[str]], list[list[str]]]:
+    """Rows of speeds, and rows of scaling."""
+    progress(kind)
+    alone = {name: side for (cores, name), side in sides.items() if cores == 1}
+    calls = race.take_turns(alone, lambda side, _: side.drive(pictures), rounds)
+    busy = race.take_turns(
+        {key: key for key in sorted(sides, key=lambda key: key[::-1])},
+        lambda key, _: sides[key].drive(pictures, _CALLERS_PER_CORE * key[0], _SECONDS),
+        rounds,
+    )
+    times = {name: race.median_times(spells) for name, spells in calls.items()}
+    speeds = [_row(f"{kind}, 1 core: ms a call", times, are_times=True)]
+    counts = sorted({cores for cores, _ in sides})
+    for count in counts:
+        rates = {name: race.rates(busy[count, name]) for name in alone}
+        speeds.append(_row(f"{kind}, {count} core{'s' * (count > 1)}: photos a second", rates))
+    most = counts[-1]
+    scaling = [
+        _scaling(f"{kind}, `{model}`", busy[1, model], busy[most, model], most) for model in _MODELS
+    ]
+    return speeds, scaling
 
 
 def run(rounds: int) -> str:
-    sets, remarks = _photo_sets()
-    if not _TOWER.exists():
-        progress("exporting the vision tower for the Python server")
-        export = [sys.executable, "-W", "ignore", "-m", "tests.bench.export_tower", str(_TOWER)]
-        subprocess.run(export, stdout=sys.stderr, check=True)
-    any_photo = next(iter(sets.values()))[0]
-    cores = os.sched_getaffinity(0)
-    callers = 2 * len(cores)
-    rows = []
+    kinds = {photos.WEB: photos.web(_WEB_PHOTOS), photos.CAMERA: photos.camera()}
+    cores = race.all_cores()
+    launches: dict[_Side, race.Launch] = {}
+    for count in sorted({1, len(cores)}):
+        launches[count, "tagbank"] = race.tagbank(cores[-count:])
+        launches |= {(count, engine): race.peer(cores[-count:], engine) for engine in _ENGINES}
 
-    with _contenders({max(cores)}, any_photo) as contenders:
-        for name, photos in sets.items():
-            progress(f"{name}, one core")
-            ours, peer = _race(contenders, photos, Contender.median_ms, rounds)
-            ratio = f"{peer.median / ours.median:.2f}x"
-            rows.append([f"{name}, one core: ms a call", str(ours), str(peer), ratio])
-        rows.append(["One core: peak RSS, MB", *map(_peak_mb, contenders), ""])
+    with race.running(launches) as servers:
+        labels = Contender(servers[1, "tagbank"]).label_count(kinds[photos.WEB][0])
+        sides: dict[_Side, Contender] = {}
+        for (count, name), server in servers.items():
+            if name == "tagbank":
+                sides |= {(count, model): Contender(server, model) for model in _MODELS}
+            else:
+                sides[count, name] = Contender(server, str(labels))
+        for (count, _), side in sides.items():  # Warms up each worker.
+            side.drive(kinds[photos.WEB][:2], callers=count)
+        results = [_race(kind, pictures, sides, rounds) for kind, pictures in kinds.items()]
+        peaks = [f"{sides[len(cores), name].peak_mb():.0f}" for name in [*_MODELS, *_ENGINES]]
 
-    with _contenders(cores, any_photo) as contenders:
-        for name, photos in sets.items():
-            progress(f"{name}, all cores")
-            ours, *peers = _race(
-                contenders, photos, lambda c, p: c.photos_per_second(p, callers), rounds
-            )
-            peer = max(peers, key=lambda result: result.median)
-            ratio = f"{ours.median / peer.median:.2f}x"
-            rows.append([f"{name}, all cores: photos a second", str(ours), str(peer), ratio])
-            tried = "; ".join(f"{result.contender}: {result.median:.1f}" for result in peers)
-            remarks.append(f"Photos a second on {name}, by workers x model threads. {tried}.")
-        leanest = min(contenders[1:], key=lambda contender: contender.server.peak_rss_bytes())
-        rows.append(["All cores: peak RSS, MB", _peak_mb(contenders[0]), _peak_mb(leanest), ""])
-
-    remarks.append(
-        f"Median (and range) of {rounds} rounds. On all cores there are {callers} callers, and the "
-        "Python column has its best threading for each row."
+    header = ["", *(f"`{model}`" for model in _MODELS), *map(race.peer_title, _ENGINES)]
+    header += [f"`{model}` over usual, best tuned" for model in _MODELS]
+    rows = [row for speeds, _ in results for row in speeds]
+    parts = [table(header, [*rows, ["Peak RSS on all cores, MB", *peaks, "", ""]])]
+    if len(cores) > 1:
+        header = [
+            "",
+            f"{len(cores)} cores over 1",
+            "Callers' share of them",
+            "With that given back",
+        ]
+        parts.append(table(header, [row for _, scaling in results for row in scaling]))
+    parts.append(
+        f"Median (and range) of {rounds} rounds, over {len(kinds[photos.WEB])} web and "
+        f"{len(kinds[photos.CAMERA])} camera photos, with {labels} labels. A ratio is the median "
+        f"of those within a round. Times are with one caller, and rates with {_CALLERS_PER_CORE} a "
+        "core. The callers are not pinned: they have a spare core beside a server on one, and take "
+        "their share from a server on all. One process serves both of our models, so they share a "
+        f"peak. {photos.describe_source()}"
     )
-    return "\n\n".join([table(["", "tagbank", "Python", "Speed-up"], rows), *remarks])
+    return "\n\n".join(parts)

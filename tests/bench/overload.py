@@ -2,19 +2,15 @@
 
 import collections
 import contextlib
-import dataclasses
-import functools
-import random
 import statistics
-import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import grpc
 
 from tests.bench import load
 from tests.bench.report import progress, table
+from tests.bench.traffic import Outcome, closed_loop, open_loop
 from tests.support import paths, rpc, servers
 
 _REPLICAS = 2
@@ -24,16 +20,10 @@ _PHASE_SECONDS = 6.0
 _SETTLE_SECONDS = 1.0  # Of a phase, while the queues fill. It is not counted.
 _CALLERS = 8
 _LOADS = [1, 5]
+_CYCLE = 10  # Calls in which each photo goes to each gateway.
 
 # Makes the nth call, and does not wait for it.
 _Send = Callable[[int, float], Any]
-
-
-@dataclasses.dataclass(frozen=True)
-class Outcome:
-    code: grpc.StatusCode
-    end: float  # Seconds since the phase began.
-    seconds: float
 
 
 @contextlib.contextmanager
@@ -54,38 +44,11 @@ def _cluster() -> Iterator[dict[str, list[servers.Server]]]:
 
 def _capacity(send: _Send, seconds: float) -> float:
     """Answers a second, for callers that each wait for an answer before they call again."""
-    start = time.monotonic()
-
-    def keep_calling(first: int) -> int:
-        count = 0
-        while time.monotonic() < start + seconds:
-            send(first + count, 300).result()
-            count += 1
-        return count
-
-    with ThreadPoolExecutor(_CALLERS) as pool:
-        return sum(pool.map(keep_calling, range(_CALLERS))) / (time.monotonic() - start)
+    return closed_loop(lambda n: send(n, 300).result(), range(_CYCLE), _CALLERS, seconds).rate
 
 
 def _offer(send: _Send, rate: float, seed: int) -> list[Outcome]:
-    """Calls at Poisson times, whether or not earlier calls have been answered."""
-    chance = random.Random(seed)
-    outcomes: list[Outcome] = []
-    calls: list[Any] = []
-    start = time.monotonic()
-
-    def note(due: float, call: Any) -> None:
-        end = time.monotonic() - start
-        outcomes.append(Outcome(call.code(), end, end - due))
-
-    due = 0.0
-    while (due := due + chance.expovariate(rate)) < _PHASE_SECONDS:
-        time.sleep(max(0, start + due - time.monotonic()))
-        calls.append(send(len(calls), _DEADLINE_SECONDS))
-        calls[-1].add_done_callback(functools.partial(note, due))
-    for call in calls:
-        call.exception()
-    return outcomes
+    return open_loop(lambda n: send(n, _DEADLINE_SECONDS), rate, _PHASE_SECONDS, seed)
 
 
 def _answers(outcomes: Sequence[Outcome]) -> int:

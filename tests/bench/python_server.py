@@ -1,55 +1,70 @@
-"""Annotate as it is usually written: grpcio, Pillow and ONNX Runtime in float32.
+"""Annotate as it is written in Python: grpcio, Pillow and one of the engines.
 
-Its label vectors are random, which costs the same as real ones. It applies no rules.
+A request's model is the number of labels to score. Their vectors are random, which costs the same
+as real ones. It has no detectors, and applies no colour profiles and no rules.
 """
 
 import argparse
+import functools
 import io
 import signal
 import sys
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 import numpy as np
-import onnxruntime
+import pillow_heif  # type: ignore[import-not-found]
+from PIL import Image, ImageOps
 
+from tests.bench.engines import ENGINES, Floats, embedder
 from tests.support import rpc
-from tests.support.pixels import decode, pixel_values
+from tests.support.pixels import SIDE, decode, pixel_values
 
 _LISTED_LABELS = 10
 
 
-class Annotator:
-    def __init__(self, tower: str, labels: int, model_threads: int) -> None:
-        options = onnxruntime.SessionOptions()
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
-        options.intra_op_num_threads = model_threads
-        self._session = onnxruntime.InferenceSession(tower, options, ["CPUExecutionProvider"])
-        width = self._session.get_outputs()[-1].shape[-1]
-        self._vectors = np.random.default_rng(0).standard_normal((labels, width), np.float32)
-        self._messages = rpc.messages()
+@functools.cache
+def _label_vectors(labels: int, width: int) -> Floats:
+    return np.random.default_rng(0).standard_normal((labels, width), np.float32)
 
-    def annotate(self, request_bytes: bytes, _context: object) -> bytes:
-        request = self._messages.AnnotateRequest.FromString(request_bytes)
-        image = decode(io.BytesIO(request.image))
-        embedding = self._session.run(["embedding"], {"pixels": pixel_values(image)})[0][0]
-        scores = 1 / (1 + np.exp(-self._vectors @ (embedding / np.linalg.norm(embedding))))
-        response = self._messages.AnnotateResponse(width=image.width, height=image.height)
-        for label in np.argsort(-scores)[:_LISTED_LABELS]:
-            response.labels.add(name=f"label {label}", score=scores[label], accepted=True)
-        return bytes(response.SerializeToString())
+
+def _decode_draft(source: io.BytesIO) -> Image.Image:
+    """As `decode`, but with no more pixels than the backbone needs, where Pillow can."""
+    image: Image.Image = Image.open(source)
+    image.draft("RGB", (SIDE, SIDE))
+    ImageOps.exif_transpose(image, in_place=True)
+    if image.mode != "RGB":
+        image = image.convert("RGB")
+    factor = min(image.size) // SIDE
+    return image.reduce(factor) if factor > 1 else image
+
+
+def _annotate(embed: Callable[[Floats], Floats], draft: bool, message: bytes, _: object) -> bytes:
+    request = rpc.messages().AnnotateRequest.FromString(message)
+    image = (_decode_draft if draft else decode)(io.BytesIO(request.image))
+    embedding = embed(pixel_values(image))
+    vectors = _label_vectors(int(request.settings.model), len(embedding))
+    scores = 1 / (1 + np.exp(-(vectors @ (embedding / np.linalg.norm(embedding)))))
+    response = rpc.messages().AnnotateResponse(width=image.width, height=image.height)
+    for label in np.argsort(-scores)[:_LISTED_LABELS]:
+        response.labels.add(name=f"label {label}", score=scores[label], accepted=True)
+    return bytes(response.SerializeToString())
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tower", help="an ONNX file from export_tower.py")
-    parser.add_argument("--labels", type=int, required=True)
+    parser.add_argument("engine", choices=ENGINES)
     parser.add_argument("--workers", type=int, required=True, help="calls served at once")
-    parser.add_argument("--model-threads", type=int, required=True, help="threads for each call")
+    parser.add_argument("--draft", action="store_true", help="decode at a reduced size")
     args = parser.parse_args()
 
-    annotator = Annotator(args.tower, args.labels, args.model_threads)
-    methods = {"Annotate": grpc.unary_unary_rpc_method_handler(annotator.annotate)}
+    pillow_heif.register_heif_opener()
+    rpc.messages()
+    annotate = functools.partial(
+        _annotate, embedder(ENGINES[args.engine], args.workers), args.draft
+    )
+    methods = {"Annotate": grpc.unary_unary_rpc_method_handler(annotate)}
     server = grpc.server(
         ThreadPoolExecutor(args.workers),
         handlers=[grpc.method_handlers_generic_handler("tagbank.v1.Annotator", methods)],

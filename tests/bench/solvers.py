@@ -3,12 +3,12 @@
 import json
 import os
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 
+from tests.bench.environments import python_with
 from tests.bench.report import progress, table
 from tests.bench.solvers_problem import Fit, Floats, Problem, cross_validate, solve, standardized
 from tests.support.paths import BINARY, ROOT, data_folder
@@ -25,20 +25,6 @@ GROUP_SIZE = 84  # An object's 4 scales of 21 cells.
 LAMBDA_SHARE = 0.01
 # How far above the least objective a solver may stop.
 SLACK = 1e-3
-
-
-def _peers_python() -> Path:
-    """Creates the peers' environment, unless it was created from the same requirements."""
-    prefix = ROOT / ".env" / "peers"
-    python, stamp = prefix / "bin" / "python", prefix / ".stamp"
-    requirements = Path(__file__).with_name("solvers_requirements.txt")
-    if not (stamp.exists() and stamp.read_text() == requirements.read_text()):
-        progress("installing the peers in .env/peers")
-        subprocess.run([sys.executable, "-m", "venv", "--clear", prefix], check=True)
-        install = ["-m", "pip", "install", "--quiet", "--requirement", str(requirements)]
-        subprocess.run([python, *install], check=True, stdout=sys.stderr)
-        stamp.write_text(requirements.read_text())
-    return python
 
 
 def _scenes(pictures: Path, folder: Path) -> Problem:
@@ -76,8 +62,9 @@ def _compare(
 
     threads = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "NUMBA")}
     arguments = ["-m", "tests.bench.solvers_peers", peer, kind, str(folder), str(rounds)]
+    python = python_with("solvers_requirements.txt", "peers")
     theirs = float(
-        subprocess.check_output([_peers_python(), *arguments], cwd=ROOT, env=os.environ | threads)
+        subprocess.check_output([python, *arguments], cwd=ROOT, env=os.environ | threads)
     )
     return [
         f"`{kind}`",

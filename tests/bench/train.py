@@ -1,12 +1,9 @@
-"""`train` through the command line: time, memory and accuracy, beside a scikit-learn probe."""
+"""`train` and `evaluate`: time, memory and accuracy, beside a scikit-learn probe."""
 
 import csv
 import hashlib
 import json
-import os
-import subprocess
 import tempfile
-import time
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -19,22 +16,9 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MultiLabelBinarizer, StandardScaler
 
+from tests.bench.command import tagbank
 from tests.bench.report import progress, table
-from tests.support.paths import BINARY, data_folder
-
-
-def _run(*args: str | Path) -> tuple[float, float]:
-    """Runs tagbank, and returns its seconds and its peak memory in GB."""
-    start = time.monotonic()
-    process = subprocess.Popen([BINARY, *args])
-    _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        raise RuntimeError(f"tagbank {args[0]} failed")
-    return time.monotonic() - start, usage.ru_maxrss * 1024 / 1e9
-
-
-def _json(*args: str | Path) -> Any:
-    return json.loads(subprocess.check_output([BINARY, *args]))
+from tests.support.paths import data_folder
 
 
 def _listing(data: Path) -> tuple[list[Path], list[list[str]]]:
@@ -93,14 +77,18 @@ def run(_rounds: int) -> str:
         with tempfile.TemporaryDirectory() as folder:
             scratch = Path(folder)
             model, cache = scratch / "model", ["--cache", str(scratch / "cache")]
-            cold, memory = _run("train", train, "--out", model, *cache)
-            warm, _ = _run("train", train, "--out", model, *cache)
-            ours = _json("evaluate", test, "--model", model, "--format", "json", *cache)[measure]
+            trainings = [tagbank("train", train, "--out", model, *cache) for _ in range(2)]
+            flags = ["--model", str(model), "--format=json", *cache]
+            evaluations = [tagbank("evaluate", test, *flags) for _ in range(2)]
             probe = _probe(train, test, scratch / "cache")
-        rows.append(
-            [name, f"{ours:.3f}", f"{probe:.3f}", f"{cold:.0f}", f"{warm:.1f}", f"{memory:.2f}"]
-        )
-    return table(["Data", "tagbank", "Probe", "Cold, s", "Cached, s", "Peak GB"], rows)
+        row = [name, f"{json.loads(evaluations[0].output)[measure]:.3f}", f"{probe:.3f}"]
+        for listing, (cold, warm) in [(train, trainings), (test, evaluations)]:
+            rate = len(_listing(listing)[0]) / cold.seconds
+            row += [f"{cold.seconds:.0f} ({rate:.0f})", f"{warm.seconds:.1f}"]
+        rows.append([*row, f"{trainings[0].peak_gb:.2f}"])
+    header = ["Data", "tagbank", "Probe", "`train`, s (photos a second)", "Cached, s"]
+    header += ["`evaluate`, s (photos a second)", "Cached, s", "`train`, peak GB"]
+    return table(header, rows)
 
 
 def run_large(_rounds: int) -> str:
@@ -113,7 +101,7 @@ def run_large(_rounds: int) -> str:
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         flags: list[str | Path] = ["--out", scratch / "model", "--cache", scratch / "cache"]
-        _run("train", listing, *flags)
+        tagbank("train", listing, *flags)
         entries = sorted((scratch / "cache").glob("*/*/*"))
         # Each label is a noisy threshold on a direction of the embedding, from 30% down to 0.1%.
         embeddings = _embeddings(entries)
@@ -132,6 +120,6 @@ def run_large(_rounds: int) -> str:
                 f"{image}.jpg," + "|".join(f"tag {i}" for i in present[image].nonzero()[0])
             )
         (scratch / "large.csv").write_text("\n".join(lines))
-        seconds, memory = _run("train", scratch / "large.csv", *flags)
-    row = [f"{images:,}", str(labels), f"{seconds:.0f}", f"{memory:.1f}"]
+        large = tagbank("train", scratch / "large.csv", *flags)
+    row = [f"{images:,}", str(labels), f"{large.seconds:.0f}", f"{large.peak_gb:.1f}"]
     return table(["Images", "Labels", "Cached, s", "Peak GB"], [row])

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from tests.bench.papers import plots
+from tests.bench import plots
 from tests.bench.papers.lab import Lab
 from tests.bench.papers.page import PLOTS, picture, section
 from tests.bench.report import describe_machine, table

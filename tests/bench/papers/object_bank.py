@@ -8,7 +8,8 @@ import numpy as np
 from sklearn.kernel_approximation import AdditiveChi2Sampler
 from sklearn.preprocessing import StandardScaler
 
-from tests.bench.papers import controls, plots
+from tests.bench import plots
+from tests.bench.papers import controls
 from tests.bench.papers.lab import Lab
 from tests.bench.papers.page import PLOTS, percent, picture, section
 from tests.bench.papers.scenes import (

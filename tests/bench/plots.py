@@ -1,4 +1,4 @@
-"""Line and bar charts of percentages, as small SVG files."""
+"""Line and bar charts, as small SVG files."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -82,3 +82,22 @@ def bars(path: Path, title: str, values: Mapping[str, float]) -> None:
         parts.append(_box(min(zero, end), y, abs(end - zero), 14, COLOURS[value < 0]))
         parts.append(_text(max(zero, end) + 6, y + 11, f"{100 * value:.1f}"))
     _save(path, title, 44 + len(values) * step, parts)
+
+
+def grouped_bars(path: Path, title: str, groups: Mapping[str, Mapping[str, float]]) -> None:
+    """A bar from zero for each value. All groups have the same series, in the same order."""
+    left, right, step = 140, WIDTH - 45, 15
+    scale = (right - left) / max(value for group in groups.values() for value in group.values())
+    parts = []
+    for index, name in enumerate(next(iter(groups.values()))):
+        x = left + 150 * index
+        parts += [_box(x, 34, 12, 12, COLOURS[index]), _text(x + 18, 44, name)]
+    y = 60
+    for name, group in groups.items():
+        parts.append(_text(left - 8, y + step * len(group) / 2 + 3, name, "end"))
+        for colour, value in zip(COLOURS, group.values(), strict=False):
+            parts.append(_box(left, y, value * scale, step - 2, colour))
+            parts.append(_text(left + value * scale + 6, y + 11, f"{value:.0f}"))
+            y += step
+        y += 12
+    _save(path, title, y, parts)

@@ -131,7 +131,7 @@ monitoring:
     labels: {grafana_dashboard: "1"}  # Those by which Grafana's sidecar finds the ConfigMap.
     annotations: {}
 
-# Without a volume, only the image's default model is served.
+# Without a volume, only the image's `default` and `accurate` are served.
 models:
   existingClaim: ""
   # Or have the chart make a claim, which outlives the release.

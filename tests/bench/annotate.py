@@ -35,7 +35,11 @@ def _row(title: str, figures: Mapping[str, Figure], *, are_times: bool = False) 
 def _scaling(title: str, one: Sequence[Spell], many: Sequence[Spell], cores: int) -> list[str]:
     ratio = race.rates(many).over(race.rates(one))
     share = statistics.median(spell.caller_cpu_seconds / spell.seconds / cores for spell in many)
-    return [title, f"{ratio:.2f}x", f"{share:.1%}", f"{ratio / (1 - share):.2f}x"]
+    used = [
+        f"{statistics.median(spell.server_cpu_seconds / spell.seconds for spell in spells):.2f}"
+        for spells in (one, many)
+    ]
+    return [title, f"{ratio:.2f}x", f"{share:.1%}", f"{ratio / (1 - share):.2f}x", ", ".join(used)]
 
 
 def _race(
@@ -94,6 +98,7 @@ def run(rounds: int) -> str:
             f"{len(cores)} cores over 1",
             "Callers' share of them",
             "With that given back",
+            "Cores kept busy",
         ]
         parts.append(table(header, [row for _, scaling in results for row in scaling]))
     parts.append(

@@ -75,8 +75,7 @@ class Engine:
     title: str
     suffix: str = ".onnx"  # Of its model's file.
     make: Callable[[Path], None] | None = None  # None for those that read TOWER itself.
-    # OpenVINO's type for what is not int8. It takes f32 on a CPU that has no bf16.
-    floats: str | None = None
+    floats: str | None = None  # OpenVINO's type for what is not int8. None for ONNX Runtime.
 
     @property
     def model(self) -> Path:
@@ -87,7 +86,7 @@ ENGINES = {
     "ort-fp32": Engine("ONNX Runtime fp32"),
     "ort-int8": Engine("ONNX Runtime int8", ".int8.onnx", _ort_int8),
     "openvino-bf16": Engine("OpenVINO bf16", floats="bf16"),
-    "openvino-int8": Engine("OpenVINO int8", ".int8.xml", _openvino_int8, "bf16"),
+    "openvino-int8": Engine("OpenVINO int8", ".int8.xml", _openvino_int8, "f32"),
     "openvino-dynamic": Engine("OpenVINO dynamic int8", ".dynamic.xml", _openvino_weights, "f32"),
 }
 

@@ -6,7 +6,6 @@ import importlib
 import json
 import random
 import statistics
-import sys
 import threading
 import time
 from collections.abc import Callable
@@ -15,7 +14,7 @@ from typing import cast
 
 from tests.bench import photos, race, traffic
 from tests.bench.report import progress, table
-from tests.support import paths, rpc, servers, web
+from tests.support import rpc, servers, web
 
 _PLAIN = "Plain gRPC"
 _PHOTOS = 10
@@ -27,7 +26,6 @@ Front = Callable[[bytes], list[str]]
 
 def _fronts(server: servers.Server, stack: contextlib.ExitStack) -> dict[str, Front]:
     """Each keeps its connection, and its time includes encoding and decoding."""
-    sys.path.append(str(paths.ROOT / "clients" / "python"))
     importlib.import_module("hatch_build").compile_protos()
     client = stack.enter_context(importlib.import_module("tagbank").Client(server.address))
     vision = importlib.import_module("google.cloud.vision_v1")

@@ -9,6 +9,7 @@ exclusive:
   - [spring, summer, autumn, winter]
   - [overexposed, underexposed]
   - [black and white, colorful]
+  - [black and white, blue sky]
   - [blank, black and white]
   - [blank, grainy]
   - [blank, underexposed]
@@ -24,7 +25,7 @@ labels:
   child: {aliases: [children, kid, kids], parents: person}
   baby:
     aliases: [babies, infant, newborn]
-    parents: person
+    parents: child
     prompts: [a photo of a baby, a photo of a human infant]
   crowd: {aliases: [crowds, audience], parents: person, prompts: a photo of a crowd of people}
   group photo:
@@ -39,7 +40,10 @@ labels:
     prompts: [a portrait photo of a person, a close-up of a person's face]
   selfie: {aliases: selfies, parents: person}
   bride: {aliases: brides, parents: person}
-  musician: {aliases: musicians, parents: person, prompts: a musician playing an instrument}
+  musician:
+    aliases: musicians
+    parents: person
+    prompts: [a photo of a musician, a musician playing an instrument]
   singer: {aliases: singers, parents: person, prompts: a singer with a microphone}
   dancer: {aliases: [dancers, dancing, dance], parents: person, prompts: a photo of people dancing}
   cyclist:
@@ -60,7 +64,7 @@ labels:
   tattoo: {aliases: tattoos}
   kiss: {aliases: kissing, prompts: a photo of people kissing}
   hug: {aliases: hugging, prompts: a photo of people hugging}
-  sleeping: {aliases: asleep, prompts: [a person sleeping, an animal asleep]}
+  sleeping: {aliases: asleep, prompts: [a photo of someone sleeping, a photo of a sleeping pet]}
 
   # Clothes and things people carry
   hat: {aliases: [hats, cap]}
@@ -90,7 +94,10 @@ labels:
   mask: {aliases: masks}
   jewelry: {aliases: jewellery}
   necklace: {aliases: necklaces, parents: jewelry}
-  ring: {aliases: rings, parents: jewelry, prompts: a photo of a finger ring}
+  ring:
+    aliases: rings
+    parents: jewelry
+    prompts: [a silver ring with a gemstone, a gold wedding ring]
   earring: {aliases: earrings, parents: jewelry}
   watch: {aliases: [watches, wristwatch], prompts: a photo of a wristwatch}
   bag: {aliases: bags}
@@ -148,7 +155,10 @@ labels:
   zebra: {aliases: zebras, parents: animal}
   rhinoceros: {aliases: rhino, parents: animal}
   hippopotamus: {aliases: hippo, parents: animal}
-  seal: {aliases: [seals, sea lion], parents: animal, prompts: a photo of a seal or sea lion}
+  seal:
+    aliases: [seals, sea lion]
+    parents: animal
+    prompts: [a photo of a seal, a photo of sea lions]
   dolphin: {aliases: dolphins, parents: animal}
   whale: {aliases: whales, parents: animal}
   bird: {aliases: birds, parents: animal}
@@ -215,8 +225,8 @@ labels:
     prompts: [a photo of trees, a photo of a tree]
   palm tree: {aliases: [palm trees, palm], parents: tree}
   pine tree: {aliases: [pine trees, conifer], parents: tree}
-  grass: {aliases: lawn, parents: plant}
-  leaf: {aliases: [leaves, foliage], parents: plant}
+  grass: {aliases: lawn, parents: plant, prompts: [a photo of grass, a grassy lawn]}
+  leaf: {aliases: [leaves, foliage], parents: plant, prompts: a photo of leaves}
   bush: {aliases: [bushes, shrub, hedge], parents: plant}
   potted plant: {aliases: [potted plants, houseplant, pottedplant], parents: plant}
   cactus: {aliases: cacti, parents: plant}
@@ -305,8 +315,8 @@ labels:
   ice cream: {aliases: gelato, parents: dessert}
   chocolate: {aliases: chocolates, parents: food}
   candy: {aliases: sweets, parents: food}
-  drink: {aliases: [drinks, beverage]}
-  coffee: {parents: drink, prompts: a cup of coffee}
+  drink: {aliases: [drinks, beverage], prompts: [a drink in a glass, a beverage]}
+  coffee: {parents: drink, prompts: [a cup of coffee, a cup of black coffee, a cappuccino]}
   tea: {parents: drink, prompts: a cup of tea}
   beer: {aliases: beers, parents: drink}
   wine: {parents: drink}
@@ -314,7 +324,7 @@ labels:
   juice: {parents: drink}
 
   # Kitchen and table
-  bottle: {aliases: bottles}
+  bottle: {aliases: bottles, prompts: [a photo of a bottle, a photo of bottles]}
   wine glass: {aliases: wine glasses}
   cup: {aliases: [cups, mug], prompts: [a photo of a cup, a photo of a mug, a drinking glass]}
   fork: {aliases: forks}
@@ -354,7 +364,7 @@ labels:
   toothbrush: {aliases: toothbrushes}
   hair drier: {aliases: [hair dryer, hairdryer], prompts: a photo of a hair dryer}
   towel: {aliases: towels}
-  mirror: {aliases: mirrors}
+  mirror: {aliases: mirrors, prompts: [a wall mirror, a rear-view mirror]}
   lamp: {aliases: lamps}
   chandelier: {aliases: chandeliers}
   light bulb: {aliases: light bulbs}
@@ -424,7 +434,9 @@ labels:
   circuit board: {aliases: circuit boards}
   robot: {aliases: robots}
   vinyl record: {aliases: [vinyl records, turntable]}
-  musical instrument: {aliases: [musical instruments, instrument]}
+  musical instrument:
+    aliases: [musical instruments, instrument]
+    prompts: [musical instruments, a person playing a musical instrument]
   guitar: {aliases: guitars, parents: musical instrument}
   piano: {aliases: pianos, parents: musical instrument}
   violin: {aliases: violins, parents: musical instrument}
@@ -454,13 +466,19 @@ labels:
   bicycle: {aliases: [bicycles, bike], parents: vehicle}
   train: {aliases: [trains, locomotive], parents: vehicle}
   tram: {aliases: [trams, streetcar], parents: vehicle}
-  airplane: {aliases: [airplanes, aeroplane, plane, aircraft], parents: vehicle}
+  airplane:
+    aliases: [airplanes, aeroplane, plane, aircraft]
+    parents: vehicle
+    prompts: [a photo of an airplane, a photo of an aircraft]
   helicopter: {aliases: helicopters, parents: vehicle}
   hot air balloon: {aliases: hot air balloons, parents: vehicle}
   rocket: {aliases: rockets, parents: vehicle}
   boat: {aliases: boats, parents: vehicle}
   sailboat: {aliases: [sailboats, sailing, yacht], parents: boat}
-  ship: {aliases: [ships, ferry], parents: boat}
+  ship:
+    aliases: [ships, ferry]
+    parents: boat
+    prompts: [a photo of a large ship, a cargo ship, a cruise ship]
   kayak: {aliases: [kayaks, canoe], parents: boat}
   carriage: {aliases: carriages, parents: vehicle, prompts: a photo of a horse-drawn carriage}
   cable car: {aliases: [cable cars, ski lift], parents: vehicle}
@@ -519,7 +537,7 @@ labels:
   gate: {aliases: gates}
   tunnel: {aliases: tunnels}
   pier: {aliases: [piers, dock, jetty]}
-  crane: {aliases: cranes, prompts: a photo of a construction crane}
+  crane: {aliases: cranes, prompts: [a photo of a construction crane, a photo of harbor cranes]}
   wind turbine: {aliases: wind turbines}
   solar panel: {aliases: solar panels}
   power line: {aliases: power lines}
@@ -529,7 +547,7 @@ labels:
   parking meter: {aliases: parking meters}
   mailbox: {aliases: mailboxes}
   vending machine: {aliases: vending machines}
-  sign: {aliases: signs}
+  sign: {aliases: signs, prompts: a photo of a sign}
   street sign: {aliases: [street signs, road sign, traffic sign], parents: sign}
   stop sign: {aliases: stop signs, parents: street sign}
   neon sign: {aliases: [neon signs, neon], parents: sign}
@@ -612,7 +630,7 @@ labels:
   countryside: {aliases: rural}
   field: {aliases: [fields, meadow]}
   forest: {aliases: [forests, woods], parents: tree}
-  jungle: {aliases: [jungles, rainforest], parents: forest}
+  jungle: {aliases: [jungles, rainforest], parents: forest, prompts: a tropical rainforest}
   mountain: {aliases: mountains}
   hill: {aliases: hills}
   valley: {aliases: valleys}
@@ -623,10 +641,10 @@ labels:
   volcano: {aliases: volcanoes}
   glacier: {aliases: [glaciers, iceberg]}
   desert: {aliases: deserts}
-  sand:
+  sand: {prompts: a photo of sand}
   dune: {aliases: [dunes, sand dune], parents: sand}
   savanna: {aliases: savannah}
-  beach: {aliases: beaches}
+  beach: {aliases: beaches, parents: coast}
   coast: {aliases: [coasts, shore, seaside]}
   island: {aliases: islands}
   water: {fitted: true, prompts: [a photo of water, a photo of a body of water]}
@@ -642,12 +660,12 @@ labels:
   puddle: {aliases: puddles, parents: water}
   water drop: {aliases: [water drops, droplet, dew], parents: water}
   reflection: {aliases: reflections}
-  shadow: {aliases: shadows}
+  shadow: {aliases: shadows, prompts: [a shadow cast on the ground, a photo of shadows]}
   fire: {aliases: flame}
   campfire: {aliases: [campfires, bonfire], parents: fire}
   smoke:
   bubble: {aliases: bubbles, prompts: a photo of soap bubbles}
-  wood: {aliases: wooden, prompts: a photo of wood}
+  wood: {aliases: wooden, prompts: [a wooden surface, wooden planks]}
   rust: {aliases: rusty}
 
   # Sky, weather, season and time of day
@@ -655,7 +673,10 @@ labels:
     aliases: skies
     fitted: true
     prompts: [a photo of the sky, a photo with sky in the background]
-  blue sky: {aliases: clear sky, parents: sky}
+  blue sky:
+    aliases: clear sky
+    parents: sky
+    prompts: [blue sky, a photo with a blue sky in the background]
   cloud:
     aliases: [clouds, cloudy]
     parents: sky
@@ -738,7 +759,7 @@ labels:
   climbing: {aliases: rock climbing, parents: sport}
   horse riding:
     aliases: equestrian
-    parents: sport
+    parents: [sport, person]
     prompts: [a person riding a horse, a rider on horseback]
   motor racing: {aliases: motorsport, parents: sport, prompts: race cars on a race track}
   boxing: {parents: sport}
@@ -765,7 +786,7 @@ labels:
       - a web page
       - a screenshot of a phone app
       - a screenshot of a computer program
-  text: {aliases: writing, prompts: [a picture with printed text, written words]}
+  text: {aliases: writing, prompts: [printed words, a sign with writing on it]}
   document:
     aliases: [documents, scan, paperwork]
     parents: text
@@ -796,7 +817,9 @@ labels:
     fitted: true
     prompts: a black and white photo
   sepia: {fitted: true, prompts: a sepia photo}
-  old photo: {aliases: [old photos, vintage], prompts: an old vintage photograph}
+  old photo:
+    aliases: [old photos, vintage]
+    prompts: [an old photo, a vintage photo from the 1950s, an antique photograph]
   close-up: {aliases: [closeup, macro], fitted: true, prompts: [a macro photo, an extreme close-up]}
   aerial view: {aliases: aerial, prompts: an aerial photo}
   panorama: {aliases: panoramas, prompts: a panoramic photo}
@@ -809,7 +832,11 @@ labels:
     aliases: [blurred, blur, out of focus]
     fitted: true
     prompts: [a blurry photo, an out of focus photo]
-  motion blur: {prompts: a photo with motion blur}
+  motion blur:
+    prompts:
+      - a photo with motion blur
+      - a moving subject blurred by motion
+      - a panning shot with speed blur
   bokeh: {prompts: a photo with bokeh}
   overexposed: {fitted: true, prompts: an overexposed washed out photo}
   underexposed: {aliases: dark, fitted: true, prompts: a very dark underexposed photo}

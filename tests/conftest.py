@@ -26,6 +26,14 @@ def tagbank(binary):
 
 
 @pytest.fixture(scope="session")
+def pulled(tagbank):
+    """The user's own home folder, made ready. Tests only read it."""
+    result = tagbank("pull", timeout=3600)
+    assert result.returncode == 0, result.stderr
+    return paths.home_folder()
+
+
+@pytest.fixture(scope="session")
 def data():
     """Gives the path of a part of the data folder, or skips the test if that is absent."""
 
@@ -45,10 +53,8 @@ def photos():
 
 
 @pytest.fixture(scope="session")
-def original():
+def original(pulled):
     """The module tests.support.original, which is slow to import."""
-    if not (paths.backbone_folder() / "model.safetensors").exists():
-        pytest.skip("needs the backbone; run ./run pull")
     from tests.support import original
 
     return original

@@ -5,14 +5,13 @@ import dataclasses
 import http.client
 import json
 import secrets
-import socket
 import ssl
 import subprocess
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from tests.deploy.charts import Resource
+from tests.support import servers, tls
 
 _START_SECONDS = 300
 
@@ -21,12 +20,12 @@ _START_SECONDS = 300
 class ApiServer:
     port: int
     token: str
-    certificate: Path
+    authority: Path
     kubeconfig: Path
 
     def request(self, method: str, path: str, body: Resource | None = None) -> Resource:
         """The answer's JSON. Raises with the server's message, if it refuses or even warns."""
-        context = ssl.create_default_context(cafile=self.certificate)
+        context = ssl.create_default_context(cafile=self.authority)
         kind = "merge-patch+json" if method == "PATCH" else "json"
         headers = {"Authorization": f"Bearer {self.token}", "Content-Type": f"application/{kind}"}
         connection = http.client.HTTPSConnection("127.0.0.1", self.port, context=context)
@@ -59,22 +58,11 @@ def collection(resource: Resource) -> str:
     return f"/{'apis' if '/' in version else 'api'}/{version}{scope}/{plural}"
 
 
-def _free_ports(count: int) -> list[int]:
-    with contextlib.ExitStack() as stack:
-        held = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        return [each.getsockname()[1] for each in held]
-
-
 def _write_credentials(server: ApiServer, folder: Path) -> None:
     (folder / "tokens.csv").write_text(f"{server.token},admin,1,system:masters\n")
-    curve = ["-algorithm", "EC", "-pkeyopt", "ec_paramgen_curve:P-256"]
-    subprocess.run(["openssl", "genpkey", *curve, "-out", folder / "key.pem"], check=True)
-    subject = ["-subj", "/CN=api", "-addext", "subjectAltName=IP:127.0.0.1"]
-    files = ["-key", str(folder / "key.pem"), "-out", str(server.certificate)]
-    subprocess.run(["openssl", "req", "-x509", *subject, *files], check=True)
     cluster = {
         "server": f"https://127.0.0.1:{server.port}",
-        "certificate-authority": str(server.certificate),
+        "certificate-authority": str(server.authority),
     }
     config = {
         "clusters": [{"name": "test", "cluster": cluster}],
@@ -89,8 +77,10 @@ def _write_credentials(server: ApiServer, folder: Path) -> None:
 @contextlib.contextmanager
 def start(folder: Path) -> Iterator[ApiServer]:
     """Keeps its data, credentials and log in `folder`."""
-    port, client_port, peer_port = _free_ports(3)
-    server = ApiServer(port, secrets.token_hex(), folder / "cert.pem", folder / "kubeconfig")
+    port, client_port, peer_port = servers.free_ports(3)
+    authority = tls.Authority(folder / "ca")
+    cert, key = authority.issue("api")
+    server = ApiServer(port, secrets.token_hex(), authority.cert, folder / "kubeconfig")
     _write_credentials(server, folder)
     store, peer = f"http://127.0.0.1:{client_port}", f"http://127.0.0.1:{peer_port}"
     etcd = [
@@ -108,13 +98,13 @@ def start(folder: Path) -> Iterator[ApiServer]:
         "--advertise-address=127.0.0.1",
         "--endpoint-reconciler-type=none",  # An endpoint may not be on loopback.
         f"--secure-port={port}",
-        "--tls-cert-file=cert.pem",
-        "--tls-private-key-file=key.pem",
+        f"--tls-cert-file={cert}",
+        f"--tls-private-key-file={key}",
         "--token-auth-file=tokens.csv",
         "--authorization-mode=RBAC",
         "--service-account-issuer=test",
-        "--service-account-key-file=cert.pem",
-        "--service-account-signing-key-file=key.pem",
+        f"--service-account-key-file={cert}",
+        f"--service-account-signing-key-file={key}",
         "--service-cluster-ip-range=10.96.0.0/16",
     ]
     with contextlib.ExitStack() as stack:
@@ -125,12 +115,15 @@ def start(folder: Path) -> Iterator[ApiServer]:
             stack.enter_context(process)
             stack.callback(process.kill)
             processes.append(process)
-        deadline = time.monotonic() + _START_SECONDS
-        while True:
-            with contextlib.suppress(OSError, RuntimeError):
-                server.request("GET", "/readyz")
-                break
-            if any(each.poll() is not None for each in processes) or time.monotonic() > deadline:
+
+        def ready() -> bool:
+            if any(each.poll() is not None for each in processes):
                 raise RuntimeError((folder / "log").read_text()[-4000:])
-            time.sleep(0.2)
+            try:
+                server.request("GET", "/readyz")
+            except (OSError, RuntimeError):
+                return False
+            return True
+
+        servers.wait_until(ready, _START_SECONDS)
         yield server

@@ -5,18 +5,17 @@ Only ports, mount paths and the names of Services are rewritten. `tagbank` is th
 
 import contextlib
 import dataclasses
-import http.client
 import itertools
 import re
 import subprocess
-import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from tests.deploy.charts import Resource, of_kind, pod_template, secret_files, selects
-from tests.support import paths, servers
+from tests.support import paths, servers, web
 
 _SERVICE = re.compile(r"([a-z0-9-]+)\.photos\.svc\.cluster\.local\.?:(\d+)")
+_ADDRESS_FLAGS = {"--listen", "--http", "--admin", "--features", "--classifier", "--reasoner"}
 _WILDCARD = re.compile(r"(--listen|--http|--admin)=0\.0\.0\.0:(\d+)")
 
 
@@ -29,10 +28,7 @@ class Pod:
     def probe(self, kind: str) -> int:
         """The HTTP status of the startup, readiness or liveness probe."""
         action = self.container[f"{kind}Probe"]["httpGet"]
-        connection = http.client.HTTPConnection(self.addresses[action["port"]], timeout=60)
-        with contextlib.closing(connection):
-            connection.request("GET", action["path"])
-            return connection.getresponse().status
+        return web.call(self.addresses[action["port"]], action["path"]).status
 
 
 @dataclasses.dataclass
@@ -92,14 +88,7 @@ class Node:
                 return f"{flag}{sign}{mounts[mount] / Path(value).relative_to(mount)}"
             if flag == "--features" and container["args"][0] == "extract":
                 return argument  # There it takes the names of features.
-            if flag in {
-                "--listen",
-                "--http",
-                "--admin",
-                "--features",
-                "--classifier",
-                "--reasoner",
-            }:
+            if flag in _ADDRESS_FLAGS:
                 raise ValueError(f"{argument} would not be on loopback")
             return argument
 
@@ -111,8 +100,7 @@ class Node:
         [container] = spec["containers"]
         with servers.start(*self._command(spec, container, {})) as server:
             try:
-                [admin] = re.findall(r"admin port is (127\.0\.0\.1:\d+)", server.log())
-                bound = {"--listen": server.address, "--admin": admin}
+                bound = {"--listen": server.address, "--admin": server.admin}
                 if "http port is" in server.log():
                     bound["--http"] = server.http
                 asked = [m for m in map(_WILDCARD.fullmatch, container["args"]) if m]
@@ -129,12 +117,7 @@ class Node:
         with contextlib.ExitStack() as stack:
             for name in sorted(deployments, key=lambda name: name.endswith("-gateway")):
                 self.pods[name] = stack.enter_context(self._start(deployments[name]))
-            deadline = time.monotonic() + 120
-            for pod in self.pods.values():
-                while pod.probe("readiness") != 200:
-                    if time.monotonic() > deadline:
-                        raise TimeoutError(pod.server.log())
-                    time.sleep(0.05)
+            servers.wait_until(lambda: all(p.probe("readiness") == 200 for p in self.pods.values()))
             yield self
 
     def run_job(self, workload: Resource, name: str) -> None:

@@ -5,7 +5,6 @@ import os
 import shutil
 import signal
 import ssl
-import time
 
 import grpc
 import pytest
@@ -14,22 +13,19 @@ from PIL import Image
 from tests.deploy.charts import of_kind, render
 from tests.deploy.pods import Node
 from tests.support import paths, rpc, web
+from tests.support.servers import wait_until
 
 VALUES = {
     "models": {"createClaim": True},
     "training": {"enabled": True, "dataClaim": "pictures"},
     "roles": {
-        role: {"args": ["--reload=1"]} for role in ["gateway", "features", "classifier", "reasoner"]
+        role: {"args": ["--reload=0.2"]}
+        for role in ["gateway", "features", "classifier", "reasoner"]
     },
 }
 HOST = "tagbank.photos.svc.cluster.local"
 
-
-@pytest.fixture(scope="module", autouse=True)
-def image_home(tagbank):
-    """What the image's home folder holds."""
-    result = tagbank("pull", timeout=3600)
-    assert result.returncode == 0, result.stderr
+pytestmark = pytest.mark.usefixtures("pulled")
 
 
 @pytest.fixture(scope="module")
@@ -58,13 +54,6 @@ def call(tagbank, photos):
 def labels(result):
     assert result.returncode == 0, result.stderr
     return {label["name"] for label in json.loads(result.stdout)["labels"]}
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.2)
 
 
 def test_every_probe_passes(node):
@@ -147,10 +136,10 @@ def test_training_publishing_and_rolling_back(node, call, photos):
 
     train("v1", {"cat": "chelsea", "rocket": "rocket"})
     train("v2", {"animal": "chelsea", "rocket": "rocket"})
-    assert "there are: default" in call(node, "--model=v1").stderr
+    assert "there are: accurate, default" in call(node, "--model=v1").stderr
     for version, label in [("v1", "cat"), ("v2", "animal"), ("v1", "cat")]:
         publish(version)
-        eventually(lambda label=label: serves(label))
+        wait_until(lambda label=label: serves(label))
 
     (node.claim("tagbank-models") / ".versions" / "v2" / "weights.safetensors").write_bytes(b"")
     with pytest.raises(RuntimeError, match=r"weights\.safetensors"):
@@ -164,7 +153,7 @@ def test_all_in_one_answers_and_goes_on_answering_while_it_drains(tmp_path, call
         assert call(node, key="").returncode == 1
         [pod] = node.pods.values()
         pod.server.process.send_signal(signal.SIGTERM)
-        eventually(lambda: pod.probe("readiness") == 503)
+        wait_until(lambda: pod.probe("readiness") == 503)
         assert pod.probe("liveness") == 200
         assert "cat" in labels(call(node))
 

@@ -6,7 +6,6 @@ import re
 import shutil
 import stat
 import subprocess
-import urllib.request
 from pathlib import Path
 
 import pytest
@@ -124,9 +123,8 @@ def test_monitoring_finds_its_target_rules_and_dashboards(services):
     assert list(outside(services["grafana"], provider["options"]["path"]).glob("*.json"))
 
 
+@pytest.mark.usefixtures("pulled")
 def test_the_command_serves_only_those_with_a_key(project, services, binary, tagbank, photos):
-    if not (paths.home_folder() / "models" / "default").exists():
-        pytest.skip("needs the default model; run ./run pull")
     service = services["tagbank"]
 
     def as_process(argument):
@@ -151,9 +149,7 @@ def test_the_command_serves_only_those_with_a_key(project, services, binary, tag
         headers = {"x-api-key": keys(project)[0]}
         assert web.call(server.http, "/v1/models", None, headers).status == 200
 
-        admin = re.search(r"admin port is (\S+:\d+)", server.log())[1]
-        with urllib.request.urlopen(f"http://{admin}/metrics") as response:
-            assert b"tagbank_calls_total" in response.read()
+        assert "tagbank_calls_in_flight" in server.metrics()
 
         _, _, *check = service["healthcheck"]["test"]
         listen = f"127.0.0.1:{service['ports'][0]['target']}"

@@ -38,9 +38,7 @@ PATH=$image_path exec "$chroot" --userspec={instruction("USER")} "$@"
 
 
 @pytest.fixture(scope="module")
-def root(binary, tmp_path_factory):
-    if not (paths.home_folder() / "models" / "default").exists():
-        pytest.skip("needs the default model; run ./run pull")
+def root(binary, pulled, tmp_path_factory):
     if not shutil.which("dpkg-query"):
         pytest.skip("the image is assembled on Debian or a system derived from it")
     (record,) = assemble.ENVIRONMENT.glob("conda-meta/libvips-*.json")
@@ -48,7 +46,7 @@ def root(binary, tmp_path_factory):
         pytest.skip("needs the licence texts in conda's package cache, which has been cleaned")
     root = tmp_path_factory.mktemp("image") / "root"
     command = [sys.executable, "-m", assemble.__name__, root, "--program", binary]
-    subprocess.run([*command, "--home", paths.home_folder()], cwd=paths.ROOT, check=True)
+    subprocess.run([*command, "--home", pulled], cwd=paths.ROOT, check=True)
     yield root
     shutil.rmtree(root)
 
@@ -130,6 +128,18 @@ def test_it_serves_typed_labels_as_its_user(server, tagbank, photos):
     (record,) = records(tagbank("annotate", photos["chelsea"], *args))
     assert names(record)[0] == "a tabby cat"
     assert Path(f"/proc/{server.process.pid}").stat().st_uid == assemble.USER
+
+
+def test_it_has_the_accurate_model(root, entrypoint, server, tagbank, photos):
+    shutil.copyfile(photos["chelsea"], root / "cat.png")
+    (root / "cat.png").chmod(0o644)
+    flags = ["--model=accurate", "--format=jsonl"]
+    command = [*entrypoint, "annotate", "/cat.png", *flags]
+    result = subprocess.run(command, env=IMAGE_ENV, capture_output=True, text=True, timeout=600)
+    (alone,) = records(result)
+    (served,) = records(tagbank("annotate", photos["chelsea"], *flags, "--server", server.address))
+    assert (alone["model"], alone["labels"]) == ("accurate", served["labels"])
+    assert "cat" in names(alone)
 
 
 def test_it_reads_rarer_formats_as_the_checkout_does(server, tagbank, data):

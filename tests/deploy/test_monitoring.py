@@ -5,19 +5,17 @@ import json
 import math
 import re
 import shutil
-import socket
 import subprocess
 import sys
 import time
 import urllib.parse
-import urllib.request
 from pathlib import Path
 
 import grpc
 import pytest
 import yaml
 
-from tests.support import paths, rpc, servers, tls
+from tests.support import paths, rpc, servers, tls, web
 
 FILES = paths.ROOT / "deploy" / "helm" / "tagbank" / "files"
 CASES = Path(__file__).with_name("alerts_test.yaml")
@@ -30,11 +28,6 @@ ALERTS = [
 DASHBOARDS = {x.stem: json.loads(x.read_text()) for x in sorted(FILES.glob("dashboards/*.json"))}
 PROMETHEUS = Path(sys.executable).with_name("prometheus")
 PATIENCE = 120
-
-
-def get(url):
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as response:
-        return response.read().decode()
 
 
 def code_of(call):
@@ -59,7 +52,7 @@ class System:
     def query(self, expression, at=None):
         """The labels of each series that has a value, with that value."""
         query = urllib.parse.urlencode({"query": expression, "time": at or time.time()})
-        result = json.loads(get(f"{self.prometheus}/api/v1/query?{query}"))["data"]["result"]
+        result = web.call(self.prometheus, f"/api/v1/query?{query}").json()["data"]["result"]
         series = [(x["metric"], float(x["value"][1])) for x in result]
         return [(labels, value) for labels, value in series if math.isfinite(value)]
 
@@ -84,26 +77,24 @@ def run_prometheus(folder, roles):
     ]
     job = {"job_name": "tagbank", "scrape_interval": "500ms", "static_configs": targets}
     (folder / "prometheus.yaml").write_text(yaml.safe_dump({"scrape_configs": [job]}))
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        address = f"127.0.0.1:{free.getsockname()[1]}"
+    address = f"127.0.0.1:{servers.free_ports(1)[0]}"
     flags = ["--config.file=prometheus.yaml", f"--web.listen-address={address}", "--log.level=warn"]
     with subprocess.Popen([PROMETHEUS, *flags], cwd=folder) as process:
 
         def ready():
             assert process.poll() is None
             with contextlib.suppress(OSError):
-                return get(f"http://{address}/-/ready")
+                return web.call(address, "/-/ready").status == 200
 
         try:
             servers.wait_until(ready)
-            yield f"http://{address}"
+            yield address
         finally:
             process.kill()
 
 
 @pytest.fixture(scope="module")
-def system(tagbank, tmp_path_factory):
-    assert tagbank("pull", timeout=3600).returncode == 0
+def system(pulled, tmp_path_factory):
     folder = tmp_path_factory.mktemp("monitoring")
     authority = tls.Authority(folder / "authority")
     cert, key = authority.issue("gateway")
@@ -198,7 +189,10 @@ def test_every_dashboard_query_returns_data(system, load, name):
             selector, label = re.fullmatch(
                 r"label_values\((.+), (\w+)\)", variable["query"]
             ).groups()
-            [values[variable["name"]]] = {labels[label] for labels, _ in ask(selector)}
+            choices = {labels[label] for labels, _ in ask(selector)}
+            # Grafana opens on the current one, or else on the first.
+            values[variable["name"]] = variable.get("current", {}).get("value", min(choices))
+            assert values[variable["name"]] in choices
     for panel in DASHBOARDS[name]["panels"]:
         for target in panel.get("targets", []):
             series = ask(target["expr"])

@@ -12,14 +12,6 @@ from tests.support import paths, rpc, servers
 
 
 @pytest.fixture(scope="session")
-def pulled(tagbank):
-    """The user's own home folder, made ready. Tests only read it."""
-    result = tagbank("pull", timeout=3600)
-    assert result.returncode == 0, result.stderr
-    return paths.home_folder()
-
-
-@pytest.fixture(scope="session")
 def server(pulled):
     """All four services in one process."""
     with servers.serve() as running:

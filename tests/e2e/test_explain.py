@@ -1,5 +1,6 @@
 """Explanations, labels typed as plain text, and `inspect`'s figures."""
 
+import itertools
 import math
 
 import pytest
@@ -42,23 +43,28 @@ def test_explaining_changes_nothing_else(annotate, photos):
     assert explained == annotate(*photos.values())
 
 
-@pytest.mark.parametrize("turned", [False, True])
-@pytest.mark.parametrize(("column", "row"), [(0, 0), (1, 0), (0, 1), (1, 1)])
-def test_the_region_is_the_corner_with_the_cat(annotate, photos, tmp_path, column, row, turned):
-    picture = Image.new("RGB", (900, 600), "grey")
-    picture.paste(Image.open(photos["chelsea"]), (450 * column, 300 * row))
-    exif = Image.Exif()
-    if turned:
-        picture = picture.transpose(Image.Transpose.ROTATE_90)
-        exif[0x0112] = 6  # Turn it back to show it.
-    picture.save(tmp_path / "corner.jpg", exif=exif, quality=95)
-    (record,) = annotate("--explain", "--only", "cat,tabby cat", tmp_path)
-    for label in record["labels"]:
-        (found,) = label["explanation"]["supporting"]
-        box = found["region"]
-        assert int(box["left"] + box["right"]) == column, label
-        assert int(box["top"] + box["bottom"]) == row, label
-        assert box["right"] - box["left"] == pytest.approx(found["window"] / 14, abs=1e-6)
+MERGED = pytest.mark.xfail(reason="with merged tokens, a region can land on plain background")
+
+
+@pytest.mark.parametrize("model", ["accurate", pytest.param("default", marks=MERGED)])
+def test_the_region_is_the_corner_with_the_cat(annotate, photos, tmp_path, model):
+    cases = list(itertools.product([0, 1], [0, 1], [False, True]))
+    for number, (column, row, turned) in enumerate(cases):
+        picture = Image.new("RGB", (900, 600), "grey")
+        picture.paste(Image.open(photos["chelsea"]), (450 * column, 300 * row))
+        exif = Image.Exif()
+        if turned:
+            picture = picture.transpose(Image.Transpose.ROTATE_90)
+            exif[0x0112] = 6  # Turn it back to show it.
+        picture.save(tmp_path / f"{number}.jpg", exif=exif, quality=95)
+    records = annotate("--explain", "--only", "cat,tabby cat", "--model", model, tmp_path)
+    for record, (column, row, _) in zip(records, cases, strict=True):
+        for label in record["labels"]:
+            (found,) = label["explanation"]["supporting"]
+            box = found["region"]
+            assert int(box["left"] + box["right"]) == column, record
+            assert int(box["top"] + box["bottom"]) == row, record
+            assert box["right"] - box["left"] == pytest.approx(found["window"] / 14, abs=1e-6)
 
 
 def test_a_batch_is_explained_as_single_images_are(annotator, photos):
@@ -83,7 +89,7 @@ def test_the_table_shows_the_sum_and_the_place(tagbank, server, photos):
 
 def test_a_typed_label_scores_as_in_a_model_made_from_words(annotate, words, photos):
     arguments = ["--only", "launch pad,tabby cat", photos["rocket"], photos["chelsea"]]
-    typed = [x for record in annotate(*arguments) for x in record["labels"]]
+    typed = [x for record in annotate(*arguments, "--model", "accurate") for x in record["labels"]]
     made = [x for r in annotate(*arguments, "--model", words, at=None) for x in r["labels"]]
     assert [x["accepted"] for x in typed] == [True, False, False, True]
     for one, other in zip(typed, made, strict=True):

@@ -2,15 +2,15 @@
 
 import json
 import math
+import os
 import signal
 import subprocess
-import time
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from tests.support import pixels, rpc
+from tests.support import pixels, rpc, servers
 
 GRID = 14
 
@@ -27,9 +27,9 @@ def squares(photos, tmp_path_factory):
 
 @pytest.fixture
 def extract(tagbank, pulled, tmp_path):
-    def run(*args):
-        result = tagbank("extract", *args, "--out", tmp_path / "out.npy")
-        if "VNNI" in result.stderr:
+    def run(*args, **options):
+        result = tagbank("extract", *args, "--out", tmp_path / "out.npy", **options)
+        if "needs an x86 CPU" in result.stderr:
             pytest.skip(result.stderr)
         assert (result.returncode, result.stdout) == (0, ""), result.stderr
         rows = np.load(tmp_path / "out.npy")
@@ -39,12 +39,32 @@ def extract(tagbank, pulled, tmp_path):
     return run
 
 
-@pytest.mark.parametrize(("precision", "least"), [("fp32", 0.9999), ("int8", 0.995)])
-def test_embeddings_agree_with_pytorch(extract, original, squares, precision, least):
-    rows = extract(*squares, "--features", "embedding", "--precision", precision)
+@pytest.fixture(scope="module")
+def expected(original, squares):
+    return original.embed_images(squares)
+
+
+@pytest.mark.parametrize(
+    ("precision", "isa", "least"),
+    [("fp32", "ALL", 0.9999), ("int8", "ALL", 0.995), ("int8", "AVX2", 0.995)],
+)
+def test_embeddings_agree_with_pytorch(extract, expected, squares, precision, isa, least):
+    env = os.environ | {"ONEDNN_MAX_CPU_ISA": isa}
+    rows = extract(*squares, "--features", "embedding", "--precision", precision, env=env)
     assert rows.shape == (3, 768)
     np.testing.assert_allclose(np.linalg.norm(rows, axis=1), 1, atol=1e-5)
-    assert (rows * original.embed_images(squares)).sum(axis=1).min() > least
+    assert (rows * expected).sum(axis=1).min() > least
+
+
+@pytest.mark.parametrize(("model", "least"), [("accurate", 0.995), ("default", 0.975)])
+def test_a_served_embedding_stays_near_pytorchs(server, expected, squares, model, least):
+    with rpc.connect(server.address) as channel:
+        stub = rpc.services("features").FeaturesStub(channel)
+        for file, row in zip(squares, expected, strict=True):
+            fields = {"image": file.read_bytes(), "model": {"name": model}}
+            features = stub.Extract(rpc.messages("features").ExtractRequest(**fields)).features
+            (embedding,) = [feature.values for feature in features if feature.name == "embedding"]
+            assert row @ embedding > least, file.name
 
 
 def test_text_embeddings_agree_with_pytorch(server, original):
@@ -86,7 +106,9 @@ def reference_bank(grid, filters, windows):
     return np.stack(values, axis=1).ravel()
 
 
-def test_the_object_bank_agrees_with_a_plain_reference(extract, original, pulled, squares):
+def test_the_object_bank_agrees_with_a_plain_reference(
+    extract, original, pulled, squares, expected
+):
     from safetensors.numpy import load_file
 
     model = pulled / "models" / "default"
@@ -97,7 +119,7 @@ def test_the_object_bank_agrees_with_a_plain_reference(extract, original, pulled
 
     (row,) = extract(squares[0], "--features", "object-bank,embedding", "--precision", "fp32")
     np.testing.assert_allclose(row[:-768], bank, atol=2e-3 * bank.std())
-    np.testing.assert_allclose(row[-768:], original.embed_images(squares[:1])[0], atol=1e-4)
+    np.testing.assert_allclose(row[-768:], expected[0], atol=1e-4)
 
 
 def test_extract_names_every_failure_and_writes_nothing(tagbank, pulled, photos, tmp_path):
@@ -127,8 +149,7 @@ def test_an_interrupted_extract_leaves_nothing(binary, pulled, photos, tmp_path)
     many = [photos["rocket"]] * 1000
     command = [binary, "extract", *many, "--features", "embedding", "--out", tmp_path / "a.npy"]
     with subprocess.Popen(command) as process:
-        while process.poll() is None and not any(f.stat().st_size for f in tmp_path.iterdir()):
-            time.sleep(0.01)
+        servers.wait_until(lambda: any(file.stat().st_size for file in tmp_path.iterdir()))
         process.terminate()
     assert process.returncode == -signal.SIGTERM
     assert list(tmp_path.iterdir()) == []

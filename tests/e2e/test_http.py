@@ -306,25 +306,19 @@ def test_a_call_is_traced_and_counted(keyed):
 def test_hanging_up_cancels_the_call_at_the_backend(pulled, cat):
     arrived, ended = threading.Event(), threading.Event()
 
-    def extract(request, context):
+    def extract(method, request, context):
         context.add_callback(ended.set)
         arrived.set()
         ended.wait(60)
         return b""
 
-    methods = {"Extract": grpc.unary_unary_rpc_method_handler(extract)}
-    handler = grpc.method_handlers_generic_handler("tagbank.v1.Features", methods)
-    backend = grpc.server(ThreadPoolExecutor(1), [handler])
-    port = backend.add_insecure_port("127.0.0.1:0")
-    backend.start()
-    with lone_gateway(f"127.0.0.1:{port}") as gateway:
+    with rpc.mock(extract) as backend, lone_gateway(backend) as gateway:
         with raw(gateway, head(len(cat)) + cat):
             assert arrived.wait(60)
             assert not ended.is_set()
         assert ended.wait(30)
         cancelled = 'tagbank_calls_total{code="CANCELLED",method="Annotate"}'
         servers.wait_until(lambda: gateway.metrics()[cancelled] == 1)
-    backend.stop(0)
 
 
 def test_idle_callers_keep_nobody_waiting(keyed):

@@ -26,11 +26,11 @@ int main(int argc, char** argv) {
   const std::chrono::milliseconds timeout(std::stoll(argv[2]));
   const auto models = client->ListModels(timeout);
   if (!models.ok()) { std::cout << models.status(); return 0; }
-  std::cout << models->models(0).name();
+  for (const auto& model : models->models()) std::cout << model.name() << ' ';
   tagbank::v1::BatchAnnotateRequest request;
   for (int i = 7; i < argc; ++i) request.add_images(argv[i]);
   const auto batch = client->BatchAnnotate(request, timeout).value();
-  for (const auto& result : batch.results()) std::cout << ' ' << result.error().code();
+  for (const auto& result : batch.results()) std::cout << result.error().code() << ' ';
 }
 """
 
@@ -112,7 +112,8 @@ def test_a_batch_over_mutual_tls_with_a_key(probe, pulled, tmp_path):
     flags = ["--tls-cert", cert, "--tls-key", key, "--tls-client-ca", authority.cert]
     with servers.serve(*flags, "--api-keys", tmp_path / "keys") as server:
         mutual = {"ca": authority.cert, "identity": authority.issue("client")}
-        assert probe(server.address, "no image", "nor this", **mutual, key=KEY) == "default 3 3"
+        *models, first, second = probe(server.address, "text", "more", **mutual, key=KEY).split()
+        assert ("default" in models, first, second) == (True, "3", "3")
         assert "UNAUTHENTICATED" in probe(server.address, **mutual)
         assert "UNAVAILABLE" in probe(server.address, ca=authority.cert, key=KEY)
         assert '"level":"error"' not in server.log()

@@ -118,7 +118,15 @@ def test_a_server_offers_a_folder_of_models(tagbank, annotate, own_model, photos
         (record,) = annotate(photos["chelsea"], "--model=pets", "--only=kitty", at=server.address)
         listing = tagbank("inspect", "--server", server.address).stdout.splitlines()
     assert [(label["name"], label["accepted"]) for label in record["labels"]] == [("cat", True)]
-    assert [line.split()[1] for line in listing if line.startswith("model:")] == ["default", "pets"]
+    served = [line.split()[1] for line in listing if line.startswith("model:")]
+    assert served == ["accurate", "default", "pets"]
+
+
+def test_a_folder_with_its_own_default_has_no_accurate(tagbank, own_model, tmp_path):
+    shutil.copytree(own_model, tmp_path / "default")
+    with servers.serve("--models", tmp_path) as server:
+        listing = tagbank("inspect", "--server", server.address).stdout.splitlines()
+    assert [line.split()[1] for line in listing if line.startswith("model:")] == ["default"]
 
 
 def test_the_users_own_default_model_is_left_alone(tagbank, own_model, home):

@@ -4,7 +4,6 @@ import collections
 import concurrent.futures
 import contextlib
 import hashlib
-import io
 import json
 import math
 import re
@@ -20,26 +19,16 @@ import grpc
 import numpy as np
 import pytest
 import safetensors.numpy
-from PIL import Image
 
-from tests.support import paths, rpc, servers
+from tests.support import library, paths, rpc, servers
+from tests.support.rpc import failure
 from tests.support.servers import wait_until
 
 SERVED = {"features": "Extract", "classifier": "Classify", "reasoner": "Reason"}
 BACKENDS = list(SERVED)
 PATIENCE = 60
 Code = grpc.StatusCode
-
-
-def png(seed):
-    file = io.BytesIO()
-    Image.fromarray(np.random.default_rng(seed).integers(0, 256, (32, 32, 3), np.uint8)).save(
-        file, "PNG"
-    )
-    return file.getvalue()
-
-
-PICTURE = png(0)
+PICTURE = library.picture(0)
 
 
 def model_files(version):
@@ -114,12 +103,6 @@ def ask_batch(stub, model=""):
     assert [result.error.message for result in results] == [""] * 4
     (version,) = {version_of(result.annotation) for result in results}
     return version
-
-
-def failure(call, *args, **options):
-    with pytest.raises(grpc.RpcError) as caught:
-        call(*args, **options)
-    return caught.value
 
 
 @contextlib.contextmanager
@@ -486,23 +469,13 @@ def test_a_new_replica_gets_calls_once_connections_have_aged(cluster):
 def scripted(replica, codes):
     """A backend that fails with each of `codes` in turn, and then passes calls on to `replica`."""
 
-    class Handler(grpc.GenericRpcHandler):
-        def service(self, details):
-            def answer(message, context):
-                if codes:
-                    context.abort(codes.pop(0), "scripted")
-                return behind.unary_unary(details.method)(message)
+    def answer(method, message, context):
+        if codes:
+            context.abort(codes.pop(0), "scripted")
+        return behind.unary_unary(method)(message)
 
-            return grpc.unary_unary_rpc_method_handler(answer)
-
-    with rpc.connect(replica.address) as behind:
-        mock = grpc.server(concurrent.futures.ThreadPoolExecutor(4), handlers=[Handler()])
-        port = mock.add_insecure_port("127.0.0.1:0")
-        mock.start()
-        try:
-            yield f"127.0.0.1:{port}"
-        finally:
-            mock.stop(0).wait()
+    with rpc.connect(replica.address) as behind, rpc.mock(answer) as address:
+        yield address
 
 
 def test_which_failures_of_a_backend_are_retried(cluster):

@@ -3,7 +3,6 @@
 import json
 import random
 
-import grpc
 import pytest
 
 from tests.support import rpc, servers
@@ -76,19 +75,6 @@ def test_a_mistake_ends_the_run_with_one_message(
     assert (result.returncode, result.stdout) == (1, "")
     [line] = result.stderr.splitlines()
     assert message in line
-
-
-@pytest.mark.parametrize(
-    "settings",
-    [{"rules": "implies: 3"}, {"known": {"qqqq": True}}, {"max_labels": 1, "only": ["cat"]}],
-)
-def test_bad_settings_fail_a_batch_as_a_whole(annotator, photos, settings):
-    images = [photos["chelsea"].read_bytes()]
-    with pytest.raises(grpc.RpcError) as caught:
-        annotator.BatchAnnotate(
-            rpc.messages().BatchAnnotateRequest(images=images, settings=settings)
-        )
-    assert caught.value.code() == grpc.StatusCode.INVALID_ARGUMENT
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -1,6 +1,5 @@
 """The gRPC services, together in one process and apart in four."""
 
-import concurrent.futures
 import contextlib
 import json
 import queue
@@ -14,6 +13,7 @@ import grpc
 import pytest
 
 from tests.support import rpc, servers
+from tests.support.rpc import failure
 
 BACKENDS = ["features", "classifier", "reasoner"]
 LIMIT = 64 << 20
@@ -22,12 +22,6 @@ PATIENCE = 30
 
 def request(image, **settings):
     return rpc.messages().AnnotateRequest(image=image, settings=settings)
-
-
-def failure(call, *args, **options):
-    with pytest.raises(grpc.RpcError) as caught:
-        call(*args, **options)
-    return caught.value
 
 
 def grpcurl(address, *args):
@@ -87,6 +81,9 @@ def test_a_batch_has_a_status_for_each_image(annotator, photos):
         ({"only": [f"thing {i}" for i in range(257)]}, grpc.StatusCode.INVALID_ARGUMENT),
         ({"only": ["cat"] * 1025, "explain": True}, grpc.StatusCode.INVALID_ARGUMENT),
         ({"only": ["cat"], "all": True}, grpc.StatusCode.INVALID_ARGUMENT),
+        ({"only": ["cat"], "max_labels": 1}, grpc.StatusCode.INVALID_ARGUMENT),
+        ({"rules": "implies: 3"}, grpc.StatusCode.INVALID_ARGUMENT),
+        ({"known": {"qqqq": True}}, grpc.StatusCode.INVALID_ARGUMENT),
     ],
 )
 def test_a_bad_setting_fails_the_call(annotator, photos, settings, code):
@@ -122,7 +119,7 @@ def test_an_image_of_64_mib_crosses_both_hops_and_no_more(annotate, cluster, pho
     assert "64 MiB" in refusal.details()
 
 
-class HeldBackend(grpc.GenericRpcHandler):
+class HeldBackend:
     """Stands before a real backend, and holds each call until it is released or ended."""
 
     def __init__(self, channel):
@@ -130,14 +127,11 @@ class HeldBackend(grpc.GenericRpcHandler):
         self.seconds_left = queue.Queue()  # Of each call, as it arrives.
         self.released = threading.Event()
 
-    def service(self, details):
-        def hold(message, context):
-            context.add_callback(self.released.set)
-            self.seconds_left.put(context.time_remaining())
-            self.released.wait(2 * PATIENCE)
-            return self.channel.unary_unary(details.method)(message)
-
-        return grpc.unary_unary_rpc_method_handler(hold)
+    def hold(self, method, message, context):
+        context.add_callback(self.released.set)
+        self.seconds_left.put(context.time_remaining())
+        self.released.wait(2 * PATIENCE)
+        return self.channel.unary_unary(method)(message)
 
 
 @contextlib.contextmanager
@@ -145,17 +139,12 @@ def held(backends, role):
     """A lone gateway, a stub for it, and the HeldBackend that it takes for `role`."""
     with rpc.connect(backends[role]) as behind:
         backend = HeldBackend(behind)
-        mock = grpc.server(concurrent.futures.ThreadPoolExecutor(4), handlers=[backend])
-        address = f"127.0.0.1:{mock.add_insecure_port('127.0.0.1:0')}"
-        mock.start()
-        try:
-            with (
-                gateway(backends | {role: address}) as front,
-                rpc.connect(front.address) as channel,
-            ):
-                yield front, rpc.services().AnnotatorStub(channel), backend
-        finally:
-            mock.stop(0).wait()
+        with (
+            rpc.mock(backend.hold) as address,
+            gateway(backends | {role: address}) as front,
+            rpc.connect(front.address) as channel,
+        ):
+            yield front, rpc.services().AnnotatorStub(channel), backend
 
 
 @pytest.mark.parametrize("role", BACKENDS)

@@ -7,9 +7,6 @@ import re
 import subprocess
 import threading
 
-import grpc
-import pytest
-
 from tests.support import rpc, servers
 
 ADMIN = ["--admin", "127.0.0.1:0"]
@@ -23,9 +20,8 @@ def calls_in(server):
 
 
 def failure(channel, request, method=REASON):
-    with pytest.raises(grpc.RpcError) as caught:
-        channel.unary_unary(method)(request, timeout=60)
-    return caught.value.code().name, caught.value.details()
+    error = rpc.failure(channel.unary_unary(method), request, timeout=60)
+    return error.code().name, error.details()
 
 
 def test_one_trace_runs_through_every_hop(pulled, photos):

@@ -4,11 +4,9 @@ import contextlib
 import io
 import subprocess
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-import grpc
 import numpy as np
 from PIL import Image, ImageFilter
 
@@ -57,17 +55,9 @@ def mock_server(
         "BatchAnnotate": lambda request, context: messages.BatchAnnotateResponse(),
         "ListModels": lambda request, context: models,
     }
-    handlers = {
-        name: grpc.unary_unary_rpc_method_handler(
-            method, response_serializer=lambda response: response.SerializeToString()
-        )
-        for name, method in methods.items()
-    }
-    service = grpc.method_handlers_generic_handler("tagbank.v1.Annotator", handlers)
-    server = grpc.server(ThreadPoolExecutor(4), [service])
-    port = server.add_insecure_port("127.0.0.1:0")
-    server.start()
-    try:
-        yield ["--server", f"127.0.0.1:{port}"]
-    finally:
-        server.stop(0).wait()
+
+    def answer(method: str, request: bytes, context: Any) -> bytes:
+        return bytes(methods[method.rpartition("/")[2]](request, context).SerializeToString())
+
+    with rpc.mock(answer) as address:
+        yield ["--server", address]

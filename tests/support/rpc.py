@@ -1,11 +1,16 @@
-"""Python stubs for tagbank's protos, and channels that fit its messages."""
+"""Python stubs for tagbank's protos, channels that fit its messages, and mock services."""
 
+import contextlib
 import functools
 import importlib
+import pkgutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from types import ModuleType
+from typing import Any
 
 import grpc
 
@@ -27,6 +32,9 @@ def _generate() -> tempfile.TemporaryDirectory[str]:
     protoc = [sys.executable, "-m", "grpc_tools.protoc", f"-I{protos}"]
     subprocess.run([*protoc, *outputs, *sorted(protos.glob("tagbank/v1/*.proto"))], check=True)
     sys.path.insert(0, folder.name)
+    # The stubs share their package's name with the Python client, which may be imported already.
+    package = importlib.import_module("tagbank")
+    package.__path__ = pkgutil.extend_path(package.__path__, "tagbank")
     return folder
 
 
@@ -45,3 +53,29 @@ def services(proto: str = "annotator") -> ModuleType:
 def connect(address: str) -> grpc.Channel:
     """A channel with no limit on message size, so that only the server's limits apply."""
     return grpc.insecure_channel(address, options=CHANNEL_OPTIONS)
+
+
+def failure(call: Callable[..., object], *args: Any, **options: Any) -> Any:
+    """The error of a call, which must fail."""
+    try:
+        call(*args, **options)
+    except grpc.RpcError as error:
+        return error
+    raise AssertionError("the call succeeded")
+
+
+@contextlib.contextmanager
+def mock(answer: Callable[[str, bytes, Any], bytes]) -> Iterator[str]:
+    """Gives the address of a server on loopback. `answer` gets the method, request and context."""
+
+    class Handler(grpc.GenericRpcHandler):  # type: ignore[misc]
+        def service(self, details: Any) -> Any:
+            return grpc.unary_unary_rpc_method_handler(functools.partial(answer, details.method))
+
+    server = grpc.server(ThreadPoolExecutor(4), [Handler()])
+    port = server.add_insecure_port("127.0.0.1:0")
+    server.start()
+    try:
+        yield f"127.0.0.1:{port}"
+    finally:
+        server.stop(0).wait()

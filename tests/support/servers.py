@@ -2,14 +2,15 @@
 
 import contextlib
 import dataclasses
-import http.client
 import re
+import socket
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from tests.support import web
 from tests.support.paths import BINARY, ROOT
 
 _START_SECONDS = 300
@@ -40,10 +41,8 @@ class Server:
 
     def get(self, path: str) -> tuple[int, str]:
         """The status and text that the admin port answers."""
-        with contextlib.closing(http.client.HTTPConnection(self.admin, timeout=30)) as connection:
-            connection.request("GET", path)
-            response = connection.getresponse()
-            return response.status, response.read().decode()
+        answer = web.call(self.admin, path)
+        return answer.status, answer.body.decode()
 
     def metrics(self) -> dict[str, float]:
         """Each series as it is written, such as `tagbank_refused_total{reason="calls"}`."""
@@ -61,6 +60,13 @@ def wait_until(condition: Callable[[], object], seconds: float = 60) -> None:
         if time.monotonic() > deadline:
             raise TimeoutError(f"{condition} did not come true")
         time.sleep(0.02)
+
+
+def free_ports(count: int) -> list[int]:
+    """For programs that cannot pick their own."""
+    with contextlib.ExitStack() as stack:
+        held = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
+        return [each.getsockname()[1] for each in held]
 
 
 def _await_address(process: subprocess.Popen[bytes], log_file: Path) -> str:

@@ -31,9 +31,8 @@ def browser():
 
 
 @pytest.fixture(scope="module")
-def site(tagbank, browser, tmp_path_factory):
+def site(tagbank, browser, pulled, tmp_path_factory):
     """A server with the default model, and `few`, some of whose labels look like code."""
-    assert tagbank("pull", timeout=3600).returncode == 0
     folder = tmp_path_factory.mktemp("site")
     words = folder / "words.yaml"
     words.write_text(

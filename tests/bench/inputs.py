@@ -11,6 +11,7 @@ from tests.bench.tiling import tile_model
 from tests.support import paths
 
 _OURS = "tagbank"
+_LIMITED = "Limited to AVX2"
 _ENGINES = [peers.USUAL, *peers.TUNED]
 _PHOTOS = 5
 _COPIES = 10
@@ -29,20 +30,23 @@ def _kinds() -> dict[str, list[bytes]]:
 
 
 def _times(
-    sides: Mapping[str, Contender], pictures: Sequence[bytes], rounds: int
+    title: str, sides: Mapping[str, Contender], pictures: Sequence[bytes], rounds: int
 ) -> dict[str, Figure]:
+    progress(title)
+    for side in sides.values():  # Warms them up.
+        side.drive(pictures[:1])
     spells = race.take_turns(sides, lambda side, _: side.drive(pictures), rounds)
     return {name: race.median_times(own) for name, own in spells.items()}
 
 
 def _best_tuned(times: Mapping[str, Figure]) -> Figure:
-    return min((times[name] for name in peers.TUNED if name in times), key=lambda t: t.median)
+    return min((times[name] for name in peers.TUNED), key=lambda t: t.median)
 
 
 def _row(title: str, times: Mapping[str, Figure]) -> list[str]:
-    cells = [str(times.get(name, "-")) for name in [_OURS, *_ENGINES]]
-    rivals = [times.get(peers.USUAL), _best_tuned(times)]
-    return [title, *cells, *(f"{r.over(times[_OURS]):.2f}x" if r else "-" for r in rivals)]
+    cells = [str(times[name]) for name in [_OURS, *_ENGINES]]
+    rivals = [times[peers.USUAL], _best_tuned(times)]
+    return [title, *cells, *(f"{rival.over(times[_OURS]):.2f}x" for rival in rivals)]
 
 
 def _plot(times: Mapping[str, Mapping[str, Figure]]) -> None:
@@ -63,38 +67,26 @@ def run(rounds: int) -> str:
     core = race.all_cores()[-1:]
     with tempfile.TemporaryDirectory() as models:
         tile_model(paths.home_folder() / "models" / "default", Path(models) / "tiled", _COPIES)
-        launches = {(_OURS, False): race.tagbank(core, f"--models={models}")}
-        launches |= {(engine, False): race.peer(core, engine) for engine in _ENGINES}
-        launches[_OURS, True] = race.tagbank(core, env=race.AVX2_ONLY)
-        for engine in peers.TUNED:
-            if engine.startswith("openvino"):
-                launches[engine, True] = race.peer(core, engine, race.AVX2_ONLY)
-
+        launches = {
+            _OURS: race.tagbank(core, f"--models={models}"),
+            _LIMITED: race.tagbank(core, env=race.AVX2_ONLY),
+            **{engine: race.peer(core, engine) for engine in _ENGINES},
+        }
         with race.running(launches) as servers:
+            ours, tiled = Contender(servers[_OURS]), Contender(servers[_OURS], "tiled")
+            labels, many = ours.label_count(web[0]), tiled.label_count(web[0])
 
-            def sides(model: str, avx2: bool = False) -> dict[str, Contender]:
-                """Ours with `model`, and the peers with as many labels, warmed up."""
-                labels = Contender(servers[_OURS, avx2], model).label_count(web[0])
-                found = {
-                    name: Contender(server, model if name == _OURS else str(labels))
-                    for (name, limited), server in servers.items()
-                    if limited == avx2
-                }
-                for side in found.values():
-                    side.drive(web[:1])
-                return found
+            def peers_with(count: int) -> dict[str, Contender]:
+                return {engine: Contender(servers[engine], str(count)) for engine in _ENGINES}
 
-            usual = sides("default")
-            labels = usual[_OURS].label_count(web[0])
-            races = {kind: (usual, pictures) for kind, pictures in kinds.items()}
-            races[f"Web, {_COPIES * labels:,} labels"] = (sides("tiled"), web)
-            races["Web, limited to AVX2"] = (sides("default", avx2=True), web)
-            times = {}
-            for title, (contenders, pictures) in races.items():
-                progress(title)
-                times[title] = _times(contenders, pictures, rounds)
+            usual = {_OURS: ours, **peers_with(labels)}
+            times = {kind: _times(kind, usual, some, rounds) for kind, some in kinds.items()}
+            title = f"Web, {many:,} labels"
+            times[title] = _times(title, {_OURS: tiled, **peers_with(many)}, web, rounds)
+            sets = {_OURS: ours, _LIMITED: Contender(servers[_LIMITED])}
+            free, limited = _times(_LIMITED, sets, web, rounds).values()
 
-    _plot({title: own for title, own in times.items() if peers.USUAL in own})
+    _plot(times)
     header = ["ms a call", _OURS, *map(race.peer_title, _ENGINES), "Over usual", "Over best tuned"]
     heic = "HEIC is one iPhone photo, which the peers read with pillow-heif."
     method = (
@@ -103,9 +95,13 @@ def run(rounds: int) -> str:
         f"1,600 px. {heic if _HEIC.exists() else f'HEIC is skipped: it needs {_HEIC}.'} "
         f"The large vocabulary is {_COPIES} copies of the default's weights, detectors and rules, "
         "not new texts; the peers have as many label vectors, and no detectors or rules. "
-        "ONEDNN_MAX_CPU_ISA=AVX2 limits oneDNN's products in tagbank, and OpenVINO's kernels that "
-        "go through oneDNN. It does not limit tagbank's Highway kernels, either side's decoding "
-        "and resizing, or ONNX Runtime, which is left out. So that row is kinder than a CPU with "
-        f"only AVX2. {photos.describe_source()} The plot is {_PLOT.relative_to(paths.ROOT)}."
+        f"{photos.describe_source()} The plot is {_PLOT.relative_to(paths.ROOT)}."
     )
-    return "\n\n".join([table(header, [_row(*item) for item in times.items()]), method])
+    avx2 = (
+        f"{_LIMITED}, tagbank takes {limited} ms for a web photo, against {free}: "
+        f"{limited.over(free):.2f} times as long. ONEDNN_MAX_CPU_ISA limits oneDNN's products, but "
+        "not our Highway kernels or decoding, so this is kinder than a CPU with only AVX2. The "
+        "peers are left out: ONNX Runtime ignores that limit, and under it OpenVINO's int8 falls "
+        "back to generic code that is slower than its fp32."
+    )
+    return "\n\n".join([table(header, [_row(*item) for item in times.items()]), method, avx2])

@@ -14,7 +14,6 @@ from tests.bench.engines import ENGINES
 from tests.support import paths, rpc, servers
 
 DEADLINE_SECONDS = 300
-# oneDNN obeys it, in tagbank and in OpenVINO.
 AVX2_ONLY = {"ONEDNN_MAX_CPU_ISA": "AVX2"}
 
 type Launch = contextlib.AbstractContextManager[servers.Server]
@@ -64,11 +63,11 @@ def tagbank(cores: Sequence[int], *flags: str, env: Mapping[str, str] | None = N
     return _launch(cores, env or {}, paths.BINARY, *usual, *flags)
 
 
-def peer(cores: Sequence[int], engine: str, env: Mapping[str, str] | None = None) -> Launch:
+def peer(cores: Sequence[int], engine: str) -> Launch:
     """A Python server with a worker for each core. Its model is a number of labels."""
     command = ["-m", "tests.bench.python_server", engine, f"--workers={len(cores)}"]
     draft = [] if engine == peers.USUAL else ["--draft"]
-    return _launch(cores, env or {}, peers.prepare([engine]), *command, *draft)
+    return _launch(cores, {}, peers.prepare([engine]), *command, *draft)
 
 
 def peer_title(engine: str) -> str:

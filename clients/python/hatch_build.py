@@ -29,3 +29,4 @@ class CompileProtos(BuildHookInterface):  # type: ignore[misc]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if not IS_SDIST:
             compile_protos()
+            build_data["force_include"][str(HERE.parents[1] / "LICENSE")] = "tagbank/LICENSE"

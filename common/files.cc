@@ -10,9 +10,9 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
-#include <random>
 
 #include "absl/cleanup/cleanup.h"
+#include "common/raw_file.h"
 #include "common/status.h"
 
 namespace tagbank {
@@ -23,11 +23,6 @@ absl::Status Failure(std::string_view action, const fs::path& path, int error = 
       absl::ErrnoToStatus(error, absl::StrCat("cannot ", action, " ", path.string()));
   // UNAVAILABLE would invite clients to retry.
   return absl::IsUnavailable(status) ? absl::InternalError(status.message()) : status;
-}
-
-// A hidden name beside `path`, so that a rename to `path` stays on one file system.
-fs::path ScratchName(const fs::path& path) {
-  return path.parent_path() / absl::StrCat(".tagbank-", absl::Hex(std::random_device()()), ".part");
 }
 
 }  // namespace
@@ -62,11 +57,7 @@ absl::Status WriteFile(const fs::path& path, std::string_view bytes, bool sync) 
     close(file);
     unlink(scratch.c_str());
   };
-  while (!bytes.empty()) {
-    const ssize_t count = write(file, bytes.data(), bytes.size());
-    if (count < 0) return Failure("write", path);
-    bytes.remove_prefix(count);
-  }
+  if (!WriteAll(file, bytes)) return Failure("write", path);
   if (sync && fsync(file) != 0) return Failure("write", path);
   if (rename(scratch.c_str(), path.c_str()) != 0) return Failure("write", path);
   return absl::OkStatus();

@@ -1,13 +1,12 @@
 #include "common/html.h"
 
-#include <glib.h>
 #include <unistd.h>
 
 #include <cerrno>
-#include <memory>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "common/glib_string.h"
 #include "common/status.h"
 #include "common/utf8.h"
 
@@ -55,12 +54,10 @@ tbody th { font-weight: normal; }
 </style>
 )";
 
-using GlibString = std::unique_ptr<char, decltype(&g_free)>;
-
 }  // namespace
 
 std::string EscapeHtml(std::string_view text) {
-  return GlibString(g_markup_escape_text(ValidUtf8(text).c_str(), -1), g_free).get();
+  return GlibString(g_markup_escape_text(ValidUtf8(text).c_str(), -1)).get();
 }
 
 std::string HtmlPage(std::string_view title, std::string_view body) {

@@ -1,21 +1,17 @@
 #include "common/label_index.h"
 
-#include <glib.h>
-
 #include <algorithm>
-#include <memory>
 #include <numeric>
 
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "common/glib_string.h"
 #include "common/status.h"
 #include "common/utf8.h"
 #include "tagbank/v1/model.pb.h"
 
 namespace tagbank {
 namespace {
-
-using GlibString = std::unique_ptr<char, decltype(&g_free)>;
 
 // The fewest insertions, deletions, replacements and swaps of neighbours that turn `a` into `b`.
 int EditDistance(std::string_view a, std::string_view b) {
@@ -41,8 +37,8 @@ int EditDistance(std::string_view a, std::string_view b) {
 }  // namespace
 
 std::string LabelKey(std::string_view name) {
-  const GlibString folded(g_utf8_casefold(ValidUtf8(name).c_str(), -1), &g_free);
-  const GlibString composed(g_utf8_normalize(folded.get(), -1, G_NORMALIZE_NFKC), &g_free);
+  const GlibString folded(g_utf8_casefold(ValidUtf8(name).c_str(), -1));
+  const GlibString composed(g_utf8_normalize(folded.get(), -1, G_NORMALIZE_NFKC));
   return absl::StrJoin(
       absl::StrSplit(composed.get(), absl::ByAnyChar(" \t\r\n_-"), absl::SkipEmpty()), " ");
 }

@@ -8,9 +8,9 @@
 namespace tagbank {
 namespace {
 
-constexpr std::string_view kManifestFile = "manifest.json";
-constexpr std::string_view kWeightsFile = "weights.safetensors";
-constexpr std::string_view kRulesFile = "rules.yaml";
+absl::StatusOr<v1::Manifest> ParseManifest(std::string_view text) {
+  return InContext(kManifestFile, ParseVersioned<v1::Manifest>(text, kModelFormatVersion));
+}
 
 absl::Status ParseWeights(std::string_view bytes, Model& model) {
   ASSIGN_OR_RETURN(const Safetensors file, Safetensors::Parse(bytes));
@@ -49,13 +49,17 @@ bool IsModelFolder(const fs::path& folder) {
   return fs::exists(folder / kManifestFile, ignored) && fs::exists(folder / kWeightsFile, ignored);
 }
 
+absl::StatusOr<v1::Manifest> LoadManifest(const fs::path& folder) {
+  ASSIGN_OR_RETURN(const std::string text, ReadFile(folder / kManifestFile));
+  return ParseManifest(text);
+}
+
 absl::StatusOr<Model> LoadModel(const fs::path& folder) {
   Model model;
   ASSIGN_OR_RETURN(const std::string manifest, ReadFile(folder / kManifestFile));
   ASSIGN_OR_RETURN(const std::string weights, ReadFile(folder / kWeightsFile));
   ASSIGN_OR_RETURN(model.rules, ReadFile(folder / kRulesFile));
-  ASSIGN_OR_RETURN(model.manifest, InContext(kManifestFile, ParseVersioned<v1::Manifest>(
-                                                                manifest, kModelFormatVersion)));
+  ASSIGN_OR_RETURN(model.manifest, ParseManifest(manifest));
   RETURN_IF_ERROR(InContext(kWeightsFile, ParseWeights(weights, model)));
   RETURN_IF_ERROR(CheckModel(model));
   const std::string sizes = absl::StrCat(manifest.size(), " ", weights.size(), "\n");

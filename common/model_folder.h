@@ -10,10 +10,16 @@ namespace tagbank {
 
 inline constexpr int kModelFormatVersion = 1;
 
+inline constexpr std::string_view kManifestFile = "manifest.json";
+inline constexpr std::string_view kWeightsFile = "weights.safetensors";
+inline constexpr std::string_view kRulesFile = "rules.yaml";
 // A trained model's fourth file, which is no part of its digest and which serving does not read.
 inline constexpr std::string_view kTrainingFile = "training.safetensors";
 
 bool IsModelFolder(const fs::path& folder);
+
+// Reads none of the weights.
+absl::StatusOr<v1::Manifest> LoadManifest(const fs::path& folder);
 
 // Reads and checks a model, and sets its digest.
 absl::StatusOr<Model> LoadModel(const fs::path& folder);

@@ -13,7 +13,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/time/clock.h"
 #include "common/model_folder.h"
-#include "common/serving/metrics.h"
+#include "common/serving/series.h"
 #include "common/sha256.h"
 #include "common/status.h"
 #include "common/utf8.h"
@@ -47,7 +47,7 @@ struct Stamp {
 std::optional<Stamp> StampOf(const fs::path& folder) {
   Stamp stamp;
   stamp.folder = folder;
-  for (const char* file : {"manifest.json", "weights.safetensors", "rules.yaml"}) {
+  for (const std::string_view file : {kManifestFile, kWeightsFile, kRulesFile}) {
     struct stat info = {};
     if (stat((folder / file).c_str(), &info) == 0) {
       const absl::Time changed = absl::TimeFromTimespec(info.st_ctim);
@@ -93,22 +93,6 @@ absl::StatusOr<std::shared_ptr<const Model>> Load(const Stamp& stamp,
 }
 
 std::string Short(std::string_view digest) { return std::string(digest.substr(0, 12)); }
-
-// One of a gauge's series, which goes when this does.
-class Series {
- public:
-  Series(prometheus::Family<prometheus::Gauge>& family, const prometheus::Labels& labels)
-      : family_(family), labels_(labels) {}
-  Series(const Series&) = delete;
-  Series& operator=(const Series&) = delete;
-  ~Series() { family_.Remove(&family_.Add(labels_)); }
-
-  void Set(double value) { family_.Add(labels_).Set(value); }
-
- private:
-  prometheus::Family<prometheus::Gauge>& family_;
-  prometheus::Labels labels_;
-};
 
 struct Version {
   std::shared_ptr<const Model> model;
@@ -196,8 +180,8 @@ struct ModelStore::Entry {
   // What the log and the metrics last said.
   std::string reported_digest;
   std::string reported_fault;
-  std::optional<Series> info;
-  std::optional<Series> broken;
+  Series<prometheus::Gauge> info;
+  Series<prometheus::Gauge> broken;
 };
 
 ModelStore::ModelStore(ModelLocations locations, Check check)
@@ -417,7 +401,8 @@ void ModelStore::Report(const std::string& name, Entry& entry) const {
               << digest;
     entry.info.reset();
     if (!digest.empty()) {
-      entry.info.emplace(info, prometheus::Labels{{"model", name}, {"digest", digest}}).Set(1);
+      entry.info = AddSeries(info, {{"model", name}, {"digest", digest}});
+      entry.info->Set(1);
     }
   }
   const std::string fault(entry.damage.ok() && entry.refused() ? entry.candidacy.verdict.message()
@@ -429,7 +414,7 @@ void ModelStore::Report(const std::string& name, Entry& entry) const {
     entry.broken.reset();
     return;
   }
-  if (!entry.broken) entry.broken.emplace(broken, prometheus::Labels{{"model", name}});
+  if (!entry.broken) entry.broken = AddSeries(broken, {{"model", name}});
   entry.broken->Set(fault.empty() ? 0 : 1);
 }
 

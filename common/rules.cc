@@ -12,6 +12,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
+#include "common/name_in.h"
 #include "common/status.h"
 
 namespace tagbank {
@@ -286,9 +287,7 @@ Rules MergeRules(Rules base, const Rules& added) {
 
 std::string FormatRules(const Rules& rules) {
   std::string text;
-  for (const auto& [name, mode] : ReasoningModeNames()) {
-    if (rules.mode == mode) absl::StrAppend(&text, "mode: ", name, "\n");
-  }
+  if (rules.mode) text = absl::StrCat("mode: ", NameIn(ReasoningModeNames(), *rules.mode), "\n");
   if (!std::ranges::all_of(rules.exclusive, kIsHard) ||
       !std::ranges::all_of(rules.implies, kIsHard)) {
     text += kSoftComment;

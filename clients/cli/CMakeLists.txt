@@ -11,9 +11,8 @@ protobuf_generate(TARGET health_proto PROTOS health.proto)
 target_link_libraries(health_proto PUBLIC protobuf::libprotobuf)
 
 tagbank_library(photo_library
-  SOURCES append_file.cc destination.cc each_picture.cc journal.cc patience.cc results_file.cc
-          rows.cc shard.cc
-  DEPS absl::random_random annotation_json cli_output dataset picture_walk sidecars)
+  SOURCES append_file.cc destination.cc each_picture.cc journal.cc results_file.cc rows.cc shard.cc
+  DEPS annotation_json cli_output dataset picture_walk sidecars)
 
 tagbank_library(server
   SOURCES server.cc
@@ -22,11 +21,11 @@ tagbank_library(server
        $<LINK_LIBRARY:WHOLE_ARCHIVE,health_proto>)
 
 tagbank_library(commands
-  SOURCES annotate.cc client.cc detector_sources.cc evaluate.cc extract.cc home.cc inspect.cc
-          inspect_page.cc inspect_text.cc inspect_weights.cc publish.cc pull.cc serve.cc suggest.cc
-          train.cc train_detectors.cc workshop.cc
-  DEPS annotation_json cli_output dataset evaluation extend html hub photo_library server trainer
-       box_detectors codebook region_detectors sidecars tagbank_client)
+  SOURCES annotate.cc base_models.cc client.cc detector_sources.cc evaluate.cc extract.cc home.cc
+          inspect.cc inspect_page.cc inspect_text.cc inspect_weights.cc patience.cc publish.cc
+          pull.cc serve.cc suggest.cc train.cc train_detectors.cc workshop.cc
+  DEPS absl::random_random annotation_json cli_output dataset evaluation extend html hub
+       photo_library server trainer box_detectors codebook region_detectors sidecars tagbank_client)
 
 set_source_files_properties(flags.cc serve.cc PROPERTIES
   COMPILE_DEFINITIONS TAGBANK_VERSION="${PROJECT_VERSION}")

@@ -11,11 +11,11 @@
 #include "clients/cli/client.h"
 #include "clients/cli/destination.h"
 #include "clients/cli/each_picture.h"
+#include "clients/cli/fatal.h"
 #include "clients/cli/home.h"
 #include "clients/cli/patience.h"
 #include "clients/cli/server.h"
 #include "clients/cli/terminal.h"
-#include "common/folder_format.h"
 #include "common/image_limits.h"
 #include "common/model_folder.h"
 #include "common/yaml.h"
@@ -106,13 +106,12 @@ absl::StatusOr<v1::ModelInfo> InfoOf(const std::string& name, const Client& clie
   return absl::NotFoundError(absl::StrCat("the server does not list the model \"", name, "\""));
 }
 
-absl::Status Conclude(const AnnotateOptions& options, const Tally& tally) {
+absl::Status Conclude(const AnnotateOptions& options, const PictureTally& tally) {
   if (!options.out.empty()) {
     Tell(absl::StrCat(options.out, ": ", tally.images - tally.failed, " annotated, ",
                       tally.done_before, " done before, ", tally.failed, " failed"));
   }
-  if (tally.failed == (options.skip_broken ? tally.broken : 0)) return absl::OkStatus();
-  return Invalid(tally.failed, " of ", Counted(tally.images, "image"), " failed");
+  return tally.Verdict(options.skip_broken);
 }
 
 absl::Status AnnotateAll(const AnnotateOptions& options, const v1::Settings& settings,
@@ -133,8 +132,7 @@ absl::Status AnnotateAll(const AnnotateOptions& options, const v1::Settings& set
   };
   bool told = false;
   const auto write = [&](const fs::path& path, const absl::StatusOr<Answer>& answer) {
-    // A server that stays busy, or a disk with no room for a sidecar, would fail the rest too.
-    if (Client::IsFatal(answer.status()) || IsBusy(answer.status())) return answer.status();
+    if (IsFatal(answer.status())) return answer.status();
     if (!answer.ok()) return destination.Write(path, "", answer.status());
     // Every answer lists the same typed labels.
     if (!std::exchange(told, true)) TellOfSlips(answer->annotation);
@@ -148,7 +146,7 @@ absl::Status AnnotateAll(const AnnotateOptions& options, const v1::Settings& set
   const PictureChoice choice = {.shard = options.shard, .is_done = [&](const fs::path& path) {
                                   return destination.WasDone(path);
                                 }};
-  const absl::StatusOr<Tally> tally =
+  const absl::StatusOr<PictureTally> tally =
       ForEachPicture(options.paths, calls, "annotating", annotate, take, choice);
   RETURN_IF_ERROR(destination.Flush());
   RETURN_IF_ERROR(tally.status());
@@ -157,8 +155,7 @@ absl::Status AnnotateAll(const AnnotateOptions& options, const v1::Settings& set
 
 // A model that does not load is left for the first call to complain of.
 bool UsesBackbone(const LocalModel& model) {
-  const auto manifest = ParseVersioned<v1::Manifest>(
-      ReadFile(FolderOf(model) / "manifest.json").value_or(""), kModelFormatVersion);
+  const absl::StatusOr<v1::Manifest> manifest = LoadManifest(FolderOf(model));
   return manifest.ok() && NeedsBackbone(*manifest);
 }
 

@@ -7,6 +7,7 @@
 #include <cerrno>
 
 #include "absl/strings/str_cat.h"
+#include "common/raw_file.h"
 
 namespace tagbank {
 namespace {
@@ -32,12 +33,7 @@ absl::StatusOr<bool> AppendFile::TryLock() const {
 }
 
 absl::Status AppendFile::Append(std::string_view bytes) const {
-  while (!bytes.empty()) {
-    const ssize_t count = write(descriptor_, bytes.data(), bytes.size());
-    if (count < 0) return Failure(path_);
-    bytes.remove_prefix(count);
-  }
-  return absl::OkStatus();
+  return WriteAll(descriptor_, bytes) ? absl::OkStatus() : Failure(path_);
 }
 
 absl::Status AppendFile::Truncate(int64_t size) const {

@@ -2,33 +2,32 @@
 
 #include <utility>
 
+#include "clients/cli/fatal.h"
+#include "common/resources.h"
+#include "common/serving/too_large.h"
 #include "common/serving/transport.h"
 #include "common/status.h"
 
 namespace tagbank {
-namespace {
-
-// Marks the failures that are not an image's own. The code alone cannot tell a missing model from
-// a missing file.
-constexpr std::string_view kFatal = "tagbank/fatal";
-
-bool IsAboutImage(const absl::Status& status) {
-  return absl::IsInvalidArgument(status) || absl::IsResourceExhausted(status) ||
-         absl::IsInternal(status);
-}
-
-}  // namespace
 
 template <typename Response>
 absl::StatusOr<Response> Client::Explained(absl::StatusOr<Response> result) const {
-  if (result.ok() || IsAboutImage(result.status())) return result;
+  if (result.ok()) return result;
   absl::Status status = result.status();
+  if (IsTooLarge(status) && address_.empty()) {
+    // The services' own message names a flag that only `serve` has.
+    return absl::ResourceExhaustedError(absl::StrCat("the image is too large for the ",
+                                                     AvailableMemory() >> 20,
+                                                     " MiB of memory that this process may use"));
+  }
+  if (IsTooLarge(status) || absl::IsInvalidArgument(status) || absl::IsInternal(status))
+    return status;
+  if (absl::IsResourceExhausted(status)) return Fatal(status);
   if (absl::IsUnauthenticated(status)) {
     status = {status.code(), absl::StrCat(status.message(), "; set TAGBANK_API_KEY")};
   }
-  if (!address_.empty()) status = InContext("cannot use the server at " + address_, status);
-  status.SetPayload(kFatal, absl::Cord());
-  return status;
+  return Fatal(address_.empty() ? status
+                                : InContext("cannot use the server at " + address_, status));
 }
 
 absl::StatusOr<Client> Client::Of(const std::string& address, const RemoteSecurity& security) {
@@ -53,6 +52,8 @@ absl::StatusOr<v1::ListModelsResponse> Client::ListModels() const {
   return Explained(annotator_.ListModels());
 }
 
-bool Client::IsFatal(const absl::Status& status) { return status.GetPayload(kFatal).has_value(); }
+bool Client::IsBusy(const absl::Status& status) {
+  return absl::IsResourceExhausted(status) && IsFatal(status);
+}
 
 }  // namespace tagbank

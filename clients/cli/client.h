@@ -11,7 +11,8 @@
 
 namespace tagbank {
 
-// Thread-safe. Every call has a deadline, so a server that hangs cannot hang a command.
+// Thread-safe. Every call has a deadline, so a server that hangs cannot hang a command. Failures
+// that are not the request's own are Fatal.
 class Client {
  public:
   // `address` is HOST:PORT.
@@ -24,8 +25,8 @@ class Client {
   absl::StatusOr<v1::AnnotateResponse> Annotate(const v1::AnnotateRequest& request) const;
   absl::StatusOr<v1::ListModelsResponse> ListModels() const;
 
-  // Whether this failure of Annotate is the server's, so that every other image would share it.
-  static bool IsFatal(const absl::Status& status);
+  // Whether a call failed for want of room at the time, and not for its own size.
+  static bool IsBusy(const absl::Status& status);
 
  private:
   // Words a failure for the command line, and marks it if it is fatal.

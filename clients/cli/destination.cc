@@ -5,9 +5,11 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
+#include "clients/cli/fatal.h"
 #include "clients/cli/precision_names.h"
 #include "clients/cli/rows.h"
 #include "clients/cli/terminal.h"
+#include "common/name_in.h"
 #include "common/sha256.h"
 #include "common/status.h"
 
@@ -17,14 +19,6 @@ namespace {
 constexpr RowLayout kCsvLayout = {
     .header = kCsvHeader, .quoted_breaks = true, .opening = kCsvHeader};
 constexpr RowLayout kJsonLayout = {.header = "", .opening = R"({"path":")"};
-
-template <typename Value>
-std::string NameIn(const std::map<std::string, Value>& names, const Value& value) {
-  for (const auto& [name, each] : names) {
-    if (each == value) return name;
-  }
-  return "";
-}
 
 RunSettings SettingsOfRun(const AnnotateOptions& options, AnnotateFormat format,
                           const v1::Settings& settings, const v1::ModelInfo& model) {
@@ -109,7 +103,8 @@ absl::Status Destination::WriteSidecar(const fs::path& picture,
                                        const v1::AnnotateResponse& annotation) const {
   // Write ends the run on an answer that is not expected.
   if (!sidecars_ || !IsExpected(annotation)) return absl::OkStatus();
-  return sidecars_->Write(picture, annotation).status();
+  const absl::Status status = sidecars_->Write(picture, annotation);
+  return absl::IsResourceExhausted(status) ? Fatal(status) : status;
 }
 
 absl::Status Destination::Write(const fs::path& picture, std::string stamp,

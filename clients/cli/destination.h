@@ -27,7 +27,7 @@ class Destination {
 
   bool WasDone(const fs::path& picture) const { return file_ && file_->WasDone(picture); }
 
-  // Writes the picture's sidecar, if there are to be any.
+  // Writes the picture's sidecar, if there are to be any. A full disk is Fatal.
   absl::Status WriteSidecar(const fs::path& picture, const v1::AnnotateResponse& annotation) const;
 
   // Writes the picture's row. `stamp` is as in JournalEntry.

@@ -2,17 +2,15 @@
 
 #include <algorithm>
 
-#include "clients/cli/home.h"
 #include "common/model_folder.h"
 #include "common/status.h"
 #include "services/features/classic/hog/release.h"
 #include "services/features/classic/words/bag_of_words.h"
-#include "services/features/extractor.h"
 
 namespace tagbank {
 namespace {
 
-absl::StatusOr<std::vector<Detectors>> ReadSource(const std::string& source, int threads) {
+absl::StatusOr<std::vector<Detectors>> ReadSource(const std::string& source, BaseModels& bases) {
   if (!source.empty() && IsDetectorFolder(source)) return InContext(source, LoadDetectors(source));
   std::vector<Detectors> found;
   if (!source.empty() && IsReleaseFolder(source)) {
@@ -24,11 +22,10 @@ absl::StatusOr<std::vector<Detectors>> ReadSource(const std::string& source, int
         source,
         " holds no detectors: it is not from train-detectors, the Object Bank release, or a model");
   }
-  ASSIGN_OR_RETURN(const LocalModel local, FindModel(source, threads));
-  ASSIGN_OR_RETURN(const auto model, OpenModel(local));
-  RETURN_IF_ERROR(Extractor::For(model).status());  // It must suit our backbone.
-  for (int i = 0; i < model->manifest.features_size(); ++i) {
-    found.push_back({.spec = model->manifest.features(i), .filters = model->blocks[i].filters});
+  ASSIGN_OR_RETURN(const BaseModel base, bases.Open(source));
+  const Model& model = *base.model;
+  for (int i = 0; i < model.manifest.features_size(); ++i) {
+    found.push_back({.spec = model.manifest.features(i), .filters = model.blocks[i].filters});
     found.back().spec.clear_chi2_map();
   }
   return found;
@@ -47,13 +44,13 @@ absl::Status TakeFrom(const std::vector<Detectors>& offered, Detectors& feature)
   return absl::OkStatus();
 }
 
-absl::Status FillIn(int threads, Detectors& feature) {
+absl::Status FillIn(BaseModels& bases, Detectors& feature) {
   const std::string name = feature.spec.name();
   if (HasCodebook(name)) {
     feature.filters = BuiltInCodebook(name);
     feature.spec.set_words(feature.filters.rows());
   } else if (name == kObjectBank) {
-    ASSIGN_OR_RETURN(const std::vector<Detectors> usual, ReadSource("", threads));
+    ASSIGN_OR_RETURN(const std::vector<Detectors> usual, ReadSource("", bases));
     RETURN_IF_ERROR(TakeFrom(usual, feature));
   }
   if (IsBank(name) && feature.spec.objects().empty()) {
@@ -65,6 +62,13 @@ absl::Status FillIn(int threads, Detectors& feature) {
 }
 
 }  // namespace
+
+absl::Status CheckDistinct(const std::vector<std::string>& features) {
+  for (const std::string& name : features) {
+    if (std::ranges::count(features, name) > 1) return Invalid("--features names ", name, " twice");
+  }
+  return absl::OkStatus();
+}
 
 absl::Status JoinBanks(const Detectors& more, Detectors& bank) {
   if (!std::ranges::equal(more.spec.windows(), bank.spec.windows())) {
@@ -91,14 +95,12 @@ absl::Status JoinBanks(const Detectors& more, Detectors& bank) {
 
 absl::StatusOr<std::vector<Detectors>> FindDetectors(const std::vector<std::string>& features,
                                                      const std::vector<std::string>& sources,
-                                                     int threads) {
+                                                     BaseModels& bases) {
+  RETURN_IF_ERROR(CheckDistinct(features));
   std::vector<Detectors> chosen;
-  for (const std::string& name : features) {
-    if (std::ranges::count(features, name) > 1) return Invalid("--features names ", name, " twice");
-    chosen.emplace_back().spec.set_name(name);
-  }
+  for (const std::string& name : features) chosen.emplace_back().spec.set_name(name);
   for (const std::string& source : sources) {
-    ASSIGN_OR_RETURN(const std::vector<Detectors> offered, ReadSource(source, threads));
+    ASSIGN_OR_RETURN(const std::vector<Detectors> offered, ReadSource(source, bases));
     const auto wanted = [&](const Detectors& one) {
       return std::ranges::count(features, one.spec.name()) > 0;
     };
@@ -108,7 +110,7 @@ absl::StatusOr<std::vector<Detectors>> FindDetectors(const std::vector<std::stri
     for (Detectors& feature : chosen) RETURN_IF_ERROR(TakeFrom(offered, feature));
   }
   for (Detectors& feature : chosen) {
-    if (feature.filters.size() == 0) RETURN_IF_ERROR(FillIn(threads, feature));
+    if (feature.filters.size() == 0) RETURN_IF_ERROR(FillIn(bases, feature));
   }
   return chosen;
 }

@@ -6,9 +6,13 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "clients/cli/base_models.h"
 #include "common/detectors.h"
 
 namespace tagbank {
+
+// Fails if --features names one twice.
+absl::Status CheckDistinct(const std::vector<std::string>& features);
 
 // The settings and filters of each named feature. A source is a detector folder, the 2010 release's
 // folder, or a model by folder or name. A bank that several sources have gets the objects of them
@@ -16,7 +20,7 @@ namespace tagbank {
 // one.
 absl::StatusOr<std::vector<Detectors>> FindDetectors(const std::vector<std::string>& features,
                                                      const std::vector<std::string>& sources,
-                                                     int threads);
+                                                     BaseModels& bases);
 
 // Adds the objects of `more` to `bank`. One of the same name is replaced.
 absl::Status JoinBanks(const Detectors& more, Detectors& bank);

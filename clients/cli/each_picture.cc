@@ -1,8 +1,14 @@
 #include "clients/cli/each_picture.h"
 
+#include "clients/cli/terminal.h"
 #include "services/features/image/format.h"
 
 namespace tagbank {
+
+absl::Status PictureTally::Verdict(bool skip_broken) const {
+  if (failed == (skip_broken ? broken : 0)) return absl::OkStatus();
+  return Invalid(failed, " of ", Counted(images, "image"), " failed");
+}
 
 std::optional<WalkEntry> ChosenPictures::Next() {
   while (true) {

@@ -22,7 +22,10 @@
 
 namespace tagbank {
 
-struct Tally {
+struct PictureTally {
+  // Fails if any picture did; with `skip_broken`, any that is not broken.
+  absl::Status Verdict(bool skip_broken) const;
+
   int64_t images = 0;
   int64_t failed = 0;
   // Those of the failed that are themselves at fault, and so would fail again.
@@ -66,9 +69,9 @@ std::jthread CountPictures(const std::vector<std::string>& paths, const PictureC
 // Calls `take(path, result)` on this thread, in the walk's order; it may print, and it ends the run
 // by returning a failure. Memory does not grow with the number of pictures.
 template <typename Work, typename Take>
-absl::StatusOr<Tally> ForEachPicture(const std::vector<std::string>& paths, int threads,
-                                     const std::string& title, const Work& work, const Take& take,
-                                     const PictureChoice& choice = {}) {
+absl::StatusOr<PictureTally> ForEachPicture(const std::vector<std::string>& paths, int threads,
+                                            const std::string& title, const Work& work,
+                                            const Take& take, const PictureChoice& choice = {}) {
   using Result = decltype(work(fs::path()));
   // Enough that the other threads go on while one is held up by a slow picture.
   const size_t max_pending = size_t{16} * threads;
@@ -81,7 +84,7 @@ absl::StatusOr<Tally> ForEachPicture(const std::vector<std::string>& paths, int 
 
   ChosenPictures walk(paths, choice);
   std::deque<std::pair<fs::path, std::future<Result>>> pending;
-  Tally tally;
+  PictureTally tally;
   while (true) {
     while (pending.size() < max_pending) {
       const std::optional<WalkEntry> entry = walk.Next();

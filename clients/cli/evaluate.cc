@@ -9,7 +9,6 @@
 #include "clients/cli/terminal.h"
 #include "clients/cli/workshop.h"
 #include "common/html.h"
-#include "common/rules.h"
 #include "common/status.h"
 #include "services/reasoner/model_reasoner.h"
 #include "services/training/evaluation/report.h"
@@ -26,12 +25,12 @@ std::string LabelTable(const Evaluation& evaluation) {
   for (const SharedLabel& label : evaluation.predictions.labels) {
     width = std::max(width, DisplayWidth(titles.emplace_back(Printable(LabelTitle(label)))));
   }
-  const auto row = [&](std::string title, const auto& cells) {
-    title.append(width - DisplayWidth(title), ' ');
+  const auto row = [&](std::string_view title, const auto& cells) {
+    std::string line = Padded(title, width);
     for (size_t i = 0; i < cells.size(); ++i) {
-      absl::StrAppendFormat(&title, "  %*s", std::max<int>(5, kLabelColumns[i].size()), cells[i]);
+      absl::StrAppendFormat(&line, "  %*s", std::max<int>(5, kLabelColumns[i].size()), cells[i]);
     }
-    return title + "\n";
+    return line + "\n";
   };
   std::string text = row("label", kLabelColumns);
   for (size_t i = 0; i < titles.size(); ++i)
@@ -78,11 +77,7 @@ absl::StatusOr<Matrix> ReadSimilarity(const std::string& path, const TestSet& te
 absl::StatusOr<ModelReasoner> ReasonerFor(const EvaluateOptions& options,
                                           const std::shared_ptr<const Model>& model) {
   ASSIGN_OR_RETURN(const ModelReasoner own, ModelReasoner::For(model));
-  Rules added;
-  if (!options.rules.empty()) {
-    ASSIGN_OR_RETURN(added, ReadRulesFile(options.rules));
-  }
-  if (options.reasoning) added.mode = options.reasoning;
+  ASSIGN_OR_RETURN(const Rules added, UserRules(options.rules, options.reasoning));
   return InContext(options.rules, own.With(added));
 }
 

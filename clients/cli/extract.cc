@@ -39,8 +39,8 @@ void RemoveOnSignals(const char* file) {
 }
 
 absl::StatusOr<Extractor> ExtractorFor(const ExtractOptions& options) {
-  ASSIGN_OR_RETURN(const auto features,
-                   FindDetectors(options.features, options.detectors, options.threads));
+  BaseModels bases(options.threads);
+  ASSIGN_OR_RETURN(const auto features, FindDetectors(options.features, options.detectors, bases));
   Extractor extractor;
   for (const auto& [spec, filters] : features) RETURN_IF_ERROR(extractor.Add(spec, filters));
   return extractor;
@@ -94,11 +94,11 @@ absl::Status RunExtract(const ExtractOptions& options) {
     paths += JsonRowOf(path.native());
     return out->AddRow(*row);
   };
-  ASSIGN_OR_RETURN(const Tally tally, ForEachPicture(options.paths, options.threads, "extracting",
-                                                     extract, write, {.shard = options.shard}));
-  if (tally.failed > (options.skip_broken ? tally.broken : 0)) {
-    return Invalid(tally.failed, " of ", Counted(tally.images, "image"), " failed, so ",
-                   options.out, " was not written");
+  ASSIGN_OR_RETURN(const PictureTally tally,
+                   ForEachPicture(options.paths, options.threads, "extracting", extract, write,
+                                  {.shard = options.shard}));
+  if (const absl::Status verdict = tally.Verdict(options.skip_broken); !verdict.ok()) {
+    return Invalid(verdict.message(), ", so ", options.out, " was not written");
   }
   // An earlier list must never stand beside the new rows.
   std::error_code ignored;

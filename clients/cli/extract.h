@@ -28,7 +28,8 @@ struct ExtractOptions {
   Precision precision = Precision::kAuto;
 };
 
-// Writes a row for each image. If any fails, it names them all and writes nothing.
+// Writes a row for each image. If any fails and is not skipped, it names them all and writes
+// nothing.
 absl::Status RunExtract(const ExtractOptions& options);
 
 }  // namespace tagbank

@@ -41,6 +41,13 @@ inline CLI::Option* AddText(CLI::App& command, const std::string& flag, const st
   return command.add_option(flag, value, help)->type_name(type)->check(NotEmpty);
 }
 
+inline void AddExistingFolder(CLI::App& command, const std::string& flag, std::string& folder,
+                              const std::string& help) {
+  command.add_option(flag, folder, help)
+      ->type_name("DIR")
+      ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
+}
+
 // Takes one argument each time, so that paths may follow it.
 inline CLI::Option* AddList(CLI::App& command, const std::string& flag, const std::string& type,
                             std::vector<std::string>& values, const std::string& help) {

@@ -104,9 +104,8 @@ void AnnotateFlags(CLI::App& command, AnnotateOptions& options) {
   CLI::Option* only = AddList(command, "--only", "LABEL", options.only,
                               "List just these labels, which may be any words");
   command.add_flag("--all", options.all, "List every label, best first")->excludes(only);
-  command.add_option("--max-labels", options.max_labels, "List at most this many, parents first")
-      ->type_name("N")
-      ->check(CLI::Range(1, INT32_MAX).description(""))
+  AddNumber(command, "--max-labels", "N", options.max_labels, 1, INT32_MAX,
+            "List at most this many, parents first")
       ->excludes(only);
   AddRules(command, options, "the model's");
   AddList(command, "--present", "LABEL", options.present, "Labels known to be true");
@@ -143,10 +142,8 @@ void InspectFlags(CLI::App& command, InspectOptions& options) {
 }
 
 void PullFlags(CLI::App& command, PullOptions& options) {
-  command
-      .add_option("--from", options.from, "Copy the backbone's files from here, with no network")
-      ->type_name("DIR")
-      ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
+  AddExistingFolder(command, "--from", options.from,
+                    "Copy the backbone's files from here, with no network");
   AddThreads(command, options.threads);
 }
 
@@ -167,16 +164,10 @@ void TrainFlags(CLI::App& command, TrainOptions& options) {
            command.add_flag("--smart-sampling", options.smart_sampling,
                             "With chi2-svm, train each label on the pictures near its boundary"),
            AddDetectors(command, options.detectors),
-           command
-               .add_option("--keep-values", options.keep_values_percent,
-                           "Compress the bank to this share of its values")
-               ->type_name("PERCENT")
-               ->check(CLI::Range(1e-6, 100.0).description("")),
-           command
-               .add_option("--keep-objects", options.keep_objects,
-                           "Compress the bank to this many objects")
-               ->type_name("K")
-               ->check(CLI::Range(1, INT32_MAX).description("")),
+           AddNumber(command, "--keep-values", "PERCENT", options.keep_values_percent, 1e-6, 100.0,
+                     "Compress the bank to this share of its values"),
+           AddNumber(command, "--keep-objects", "K", options.keep_objects, 1, INT32_MAX,
+                     "Compress the bank to this many objects"),
            command.add_flag("--multi-label", options.multi_label,
                             "Score labels apart, even if each picture has exactly one"),
        }) {
@@ -196,12 +187,9 @@ void TrainDetectorsFlags(CLI::App& command, TrainDetectorsOptions& options) {
           "opponent-sift");
   AddDetectors(command, options.detectors);
   AddText(command, "--test", "DATA", options.test, "Also measure the detectors on this set");
-  command.add_option("--min-score", options.min_score, "Drop detectors that validate below this")
-      ->type_name("S")
-      ->check(CLI::Range(0.0, 1.0).description(""));
-  command.add_option("--words", options.words, "The size of a codebook")
-      ->type_name("N")
-      ->check(CLI::Range(2, 65'536).description(""));
+  AddNumber(command, "--min-score", "S", options.min_score, 0.0, 1.0,
+            "Drop detectors that validate below this");
+  AddNumber(command, "--words", "N", options.words, 2, 65'536, "The size of a codebook");
   AddWorkshop(command, options.workshop);
 }
 
@@ -224,9 +212,8 @@ void SuggestFlags(CLI::App& command, SuggestOptions& options) {
   AddText(command, "--model", "NAME|DIR", options.model, "The model to improve")->required();
   AddList(command, "--only", "LABEL", options.only,
           "The labels to improve (default: those learnt from pictures)");
-  command.add_option("--count", options.count, "How many pictures to list (default: 20)")
-      ->type_name("N")
-      ->check(CLI::Range(1, 1000).description(""));
+  AddNumber(command, "--count", "N", options.count, 1, 1000,
+            "How many pictures to list (default: 20)");
   AddChoice(command, "--format", options.format,
             {{"table", AnnotateFormat::kTable}, {"jsonl", AnnotateFormat::kJsonl}},
             "How to print the results");
@@ -236,11 +223,8 @@ void SuggestFlags(CLI::App& command, SuggestOptions& options) {
 void PublishFlags(CLI::App& command, PublishOptions& options) {
   AddText(command, "DIR", "", options.source, "A model's folder")->required();
   AddText(command, "--name", "NAME", options.name, "The name to serve it by")->required();
-  command
-      .add_option("--models", options.models,
-                  "The folder that servers read (default: models/ in the home folder)")
-      ->type_name("DIR")
-      ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
+  AddExistingFolder(command, "--models", options.models,
+                    "The folder that servers read (default: models/ in the home folder)");
 }
 
 void AddCompletion(CLI::App& app, Command& chosen) {

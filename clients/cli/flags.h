@@ -1,4 +1,4 @@
-// The commands and their flags. Only flags.cc includes CLI11, which is slow to compile.
+// The commands and their flags. CLI11 is slow to compile, so the commands do not include it.
 #ifndef TAGBANK_CLIENTS_CLI_FLAGS_H_
 #define TAGBANK_CLIENTS_CLI_FLAGS_H_
 

@@ -54,7 +54,7 @@ absl::StatusOr<Matrix> EmbedTexts(absl::Span<const std::string> texts, int threa
 
 // Runs before most commands. Finding two digests in the text is far quicker than parsing it.
 bool DefaultIsCurrent() {
-  const absl::StatusOr<std::string> manifest = ReadFile(DefaultModelFolder() / "manifest.json");
+  const absl::StatusOr<std::string> manifest = ReadFile(DefaultModelFolder() / kManifestFile);
   return manifest.ok() && absl::StrContains(*manifest, DefaultModelSource()) &&
          absl::StrContains(*manifest, BackboneWeights().sha256);
 }
@@ -78,6 +78,12 @@ bool NeedsBuilding(const absl::StatusOr<Model>& model) {
 }
 
 }  // namespace
+
+absl::StatusOr<fs::path> ModelsRoot(const std::string& given) {
+  if (given.empty()) return ModelsFolder();
+  if (!IsModelFolder(given)) return fs::path(given);
+  return Invalid("--models takes a folder of model folders, and ", given, " is a model itself");
+}
 
 ModelLocations ModelsIn(const fs::path& root) {
   if (root != ModelsFolder() && IsModelFolder(root / kDefaultModel))
@@ -136,7 +142,7 @@ absl::Status RepairDefaultModel(int threads) {
 
 absl::Status ReplaceDefaultModel(Model model) {
   const fs::path folder = DefaultModelFolder();
-  const absl::StatusOr<std::string> rules = ReadFile(folder / "rules.yaml");
+  const absl::StatusOr<std::string> rules = ReadFile(folder / kRulesFile);
   const bool same_source = DefaultIsCurrent();
   if (same_source && rules.ok()) model.rules = *rules;
   const bool nothing_lost =

@@ -14,6 +14,9 @@ namespace tagbank {
 inline fs::path ModelsFolder() { return HomeFolder() / "models"; }
 inline fs::path DefaultModelFolder() { return ModelsFolder() / kDefaultModel; }
 
+// What `--models DIR` stands for. Empty means ModelsFolder().
+absl::StatusOr<fs::path> ModelsRoot(const std::string& given);
+
 // The models in `root`. Unless that is another folder with a default model of its own, the built-in
 // ones stand behind them.
 ModelLocations ModelsIn(const fs::path& root);

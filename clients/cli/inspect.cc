@@ -14,9 +14,10 @@
 #include "clients/cli/terminal.h"
 #include "common/html.h"
 #include "common/label_index.h"
+#include "common/name_in.h"
+#include "common/resources.h"
 #include "common/rules.h"
 #include "common/status.h"
-#include "common/worker_pool.h"
 #include "services/training/vocabulary.h"
 
 namespace tagbank {
@@ -53,13 +54,9 @@ std::string DescribeRules(std::string_view text) {
       absl::StrAppend(&counted, " (", std::ssize(list) - soft, " hard, ", soft, " soft)");
     return counted;
   };
-  std::string summary = absl::StrCat(count(rules->exclusive, "exclusive group"), ", ",
-                                     count(rules->implies, "implication"));
-  for (const auto& [name, mode] : ReasoningModeNames()) {
-    if (mode == rules->mode.value_or(ReasoningMode::kJoint))
-      absl::StrAppend(&summary, "; mode ", name);
-  }
-  return summary;
+  return absl::StrCat(count(rules->exclusive, "exclusive group"), ", ",
+                      count(rules->implies, "implication"), "; mode ",
+                      NameIn(ReasoningModeNames(), rules->mode.value_or(ReasoningMode::kJoint)));
 }
 
 // How much of a feature is computed and weighed.
@@ -114,7 +111,7 @@ std::vector<int> AllLabels(const v1::Manifest& manifest) {
   return labels;
 }
 
-// Lists `labels`. `model` is null for a server's, whose weights and rules do not travel.
+// Lists `labels`. `model` is null for a server's, whose weights do not travel.
 std::string Describe(std::string_view name, std::string_view digest, const v1::Manifest& manifest,
                      const std::vector<int>& labels, const Model* model) {
   std::string text = absl::StrCat(
@@ -182,9 +179,6 @@ absl::Status InspectLocal(const InspectOptions& options) {
 }
 
 absl::Status InspectServer(const InspectOptions& options) {
-  if (!options.only.empty() || !options.report.empty()) {
-    return Invalid("--only and --report need the model's folder, since a server sends no weights");
-  }
   ASSIGN_OR_RETURN(const Client client, Client::Of(options.server, options.security));
   if (!options.model.empty()) {
     v1::Settings settings;

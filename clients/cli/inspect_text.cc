@@ -18,10 +18,6 @@ constexpr int kMaps = 3;
 constexpr int kBarColumns = 12;
 constexpr int kMinMapColumns = kGridSide + 4;
 
-std::string Padded(std::string_view text, int width) {
-  return absl::StrCat(text, std::string(std::max(0, width - DisplayWidth(text)), ' '));
-}
-
 void AddLine(std::string_view line, std::string& text) {
   absl::StrAppend(&text, "  ", absl::StripTrailingAsciiWhitespace(line), "\n");
 }

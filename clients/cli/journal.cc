@@ -7,11 +7,9 @@
 #include <utility>
 #include <vector>
 
-#include "absl/log/check.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
-#include "common/sha256.h"
 #include "common/status.h"
 
 namespace tagbank {
@@ -43,12 +41,6 @@ std::string StampOf(const fs::path& file) {
   if (stat(file.c_str(), &info) != 0 || !S_ISREG(info.st_mode)) return "";
   // Whole seconds, which copies and file servers keep.
   return absl::StrCat(info.st_size, "@", info.st_mtime);
-}
-
-uint64_t DigestOfRow(std::string_view row) {
-  uint64_t digest = 0;
-  CHECK(absl::SimpleHexAtoi(Sha256().Add(row).Finish().substr(0, 16), &digest));
-  return digest;
 }
 
 absl::StatusOr<Journal> Journal::Open(const fs::path& results) {

@@ -23,9 +23,8 @@ using RunSettings = std::map<std::string, std::string>;
 // A file's size and time, as one word. Empty if it is not a regular file that can be reached.
 std::string StampOf(const fs::path& file);
 
-uint64_t DigestOfRow(std::string_view row);
-
 struct JournalEntry {
+  // The row's ShortDigest.
   uint64_t row_digest = 0;
   size_t row_bytes = 0;
   // The picture's, before it was read. Empty if it failed.

@@ -4,10 +4,10 @@
 
 #include <bit>
 #include <cerrno>
-#include <random>
 #include <string>
 
 #include "absl/log/check.h"
+#include "common/raw_file.h"
 #include "common/status.h"
 
 namespace tagbank {
@@ -43,10 +43,7 @@ absl::StatusOr<std::unique_ptr<NpyWriter>> NpyWriter::Create(const fs::path& pat
   return writer;
 }
 
-NpyWriter::NpyWriter(const fs::path& path)
-    : path_(path),
-      scratch_(path.parent_path() /
-               absl::StrCat(".tagbank-", absl::Hex(std::random_device()()), ".part")) {}
+NpyWriter::NpyWriter(const fs::path& path) : path_(path), scratch_(ScratchName(path)) {}
 
 NpyWriter::~NpyWriter() {
   if (file_ == nullptr) return;

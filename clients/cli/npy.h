@@ -23,7 +23,6 @@ class NpyWriter {
   ~NpyWriter();
 
   const fs::path& scratch() const { return scratch_; }
-  int64_t columns() const { return columns_; }
 
   // All rows must have one length.
   absl::Status AddRow(absl::Span<const float> row);

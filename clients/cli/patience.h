@@ -7,24 +7,22 @@
 
 #include "absl/status/status.h"
 #include "absl/time/clock.h"
+#include "clients/cli/client.h"
 
 namespace tagbank {
-
-// Whether it failed for want of room at the time, and not for its own size.
-bool IsBusy(const absl::Status& status);
 
 // Thread-safe.
 class Patience {
  public:
   // Repeats `call`, which returns a Status or a StatusOr, while the server is busy. Refused threads
   // pause ever longer while the others go on, so the calls in flight settle at what it takes. The
-  // result is IsBusy only after ten minutes of refusals, or after GiveUp.
+  // result is a refusal only after ten minutes of refusals, or after GiveUp.
   template <typename Call>
   auto Try(const Call& call) {
     const absl::Time start = absl::Now();
     while (true) {
       auto result = call();
-      if (!IsBusy(StatusOf(result)) || !Pause(absl::Now() - start)) return result;
+      if (!Client::IsBusy(StatusOf(result)) || !Pause(absl::Now() - start)) return result;
     }
   }
 

@@ -25,11 +25,7 @@ absl::Status RunPublish(const PublishOptions& options) {
     return Invalid("\"", options.name, "\" cannot be a model's name, which has no \"/\" and does ",
                    "not start with \".\"");
   }
-  const fs::path root = options.models.empty() ? ModelsFolder() : fs::path(options.models);
-  if (IsModelFolder(root)) {
-    return Invalid("--models takes a folder of model folders, and ", root.string(),
-                   " is a model itself");
-  }
+  ASSIGN_OR_RETURN(const fs::path root, ModelsRoot(options.models));
   const fs::path target = root / options.name;
   std::error_code ignored;
   if (fs::is_symlink(target, ignored)) {

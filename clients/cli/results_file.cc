@@ -10,6 +10,7 @@
 #include "absl/hash/hash.h"
 #include "absl/strings/strip.h"
 #include "absl/time/clock.h"
+#include "clients/cli/short_digest.h"
 #include "clients/cli/terminal.h"
 #include "common/status.h"
 
@@ -137,7 +138,7 @@ absl::Status ResultsFile::Resume(const RowLayout& layout, const RunSettings& set
     const bool is_header = row == layout.header;
     bool kept = false;
     if (!is_header && row != "\n") {
-      const auto found = known.find(DigestOfRow(row));
+      const auto found = known.find(ShortDigest(row));
       if (found == known.end()) return Changed(line);
       found->second.seen = true;
       kept = found->second.holds && done_.insert(found->second.key).second;
@@ -187,7 +188,7 @@ uint64_t ResultsFile::KeyOf(const fs::path& name) const {
 absl::Status ResultsFile::Add(const fs::path& picture, std::string stamp, std::string_view row) {
   std::string name = NameOf(picture);
   if (!added_.insert(KeyOf(name)).second) return absl::OkStatus();
-  journal_.Add({.row_digest = DigestOfRow(row),
+  journal_.Add({.row_digest = ShortDigest(row),
                 .row_bytes = row.size(),
                 .stamp = std::move(stamp),
                 .picture = std::move(name)});

@@ -8,6 +8,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "clients/cli/terminal.h"
+#include "common/json_line.h"
 #include "common/utf8.h"
 #include "services/gateway/json.h"
 #include "services/training/data/csv.h"
@@ -74,8 +75,7 @@ std::string JsonRowOf(std::string_view path,
 }
 
 std::string JsonRowOf(std::string_view path) {
-  const nlohmann::json json = {{"path", ValidUtf8(path)}};
-  return AsRow(json.dump(/*indent=*/-1, ' ', /*ensure_ascii=*/true), path);
+  return AsRow(JsonLine(nlohmann::json{{"path", path}}), path);
 }
 
 }  // namespace tagbank

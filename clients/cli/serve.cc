@@ -12,6 +12,7 @@
 #include "absl/time/clock.h"
 #include "clients/cli/home.h"
 #include "common/model_folder.h"
+#include "common/name_in.h"
 #include "common/serving/admin.h"
 #include "common/serving/api_keys.h"
 #include "common/serving/metrics.h"
@@ -48,14 +49,6 @@ bool AwaitStop(absl::Duration time) {
     if (errno != EINTR) return false;
   }
   return true;
-}
-
-std::string NameOf(Role role) {
-  std::string found;
-  for (const auto& [name, named] : RoleNames()) {
-    if (named == role) found = name;
-  }
-  return found;
 }
 
 absl::Status CheckRole(const ServerOptions& options) {
@@ -107,8 +100,7 @@ absl::Status LoadSecrets(const ServerOptions& options, ApiKeys* keys) {
 
 // Fetches and builds what the role lacks, and no more.
 absl::StatusOr<ModelLocations> Prepare(const ServeOptions& options) {
-  const ModelLocations models =
-      ModelsIn(options.models.empty() ? ModelsFolder() : fs::path(options.models));
+  ASSIGN_OR_RETURN(const fs::path root, ModelsRoot(options.models));
   const bool runs_backbone = options.server.Plays(Role::kFeatures);
   if (options.models.empty()) {
     // A reasoner is of use with no model, so it does not fetch the backbone to make one.
@@ -118,17 +110,11 @@ absl::StatusOr<ModelLocations> Prepare(const ServeOptions& options) {
     } else {
       RETURN_IF_ERROR(EnsureDefaultModel(options.server.threads));
     }
-  } else {
-    if (IsModelFolder(options.models)) {
-      return Invalid("--models takes a folder of model folders, and ", options.models,
-                     " is a model itself");
-    }
-    if (runs_backbone && !IsModelFolder(models.root / kDefaultModel)) {
-      RETURN_IF_ERROR(EnsureDefaultModel(options.server.threads));
-    }
+  } else if (runs_backbone && !IsModelFolder(root / kDefaultModel)) {
+    RETURN_IF_ERROR(EnsureDefaultModel(options.server.threads));
   }
   if (runs_backbone) RETURN_IF_ERROR(EnsureBackbone());
-  return models;
+  return ModelsIn(root);
 }
 
 // What /readyz says. Thread-safe.
@@ -188,7 +174,7 @@ absl::Status RunServe(const ServeOptions& given) {
   const auto keys =
       options.api_keys.empty() ? nullptr : std::make_unique<ApiKeys>(options.api_keys);
   RETURN_IF_ERROR(LoadSecrets(options.server, keys.get()));
-  const std::string role = NameOf(options.server.role);
+  const std::string role = NameIn(RoleNames(), options.server.role);
   Gauges("tagbank_build_info", "The program's version and role.")
       .Add({{"version", TAGBANK_VERSION}, {"role", role}})
       .Set(1);

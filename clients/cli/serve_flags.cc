@@ -15,10 +15,8 @@ void ServeFlags(CLI::App& command, ServeOptions& options) {
       command, "--http", server.http,
       absl::StrCat("For HTTP and the page (default: ", kDefaultHttp, "; with --listen, none)"));
   AddAddress(command, "--admin", options.admin, "For /metrics, /healthz and /readyz");
-  command
-      .add_option("--models", options.models, "A folder of model folders, served by their names")
-      ->type_name("DIR")
-      ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
+  AddExistingFolder(command, "--models", options.models,
+                    "A folder of model folders, served by their names");
   AddNumber(command, "--reload", "SECONDS", options.reload_seconds, 0.0, 1.0 * kDay,
             "How often to look for new models and keys; 0 is never (default: 5)");
   AddThreads(command, server.threads);

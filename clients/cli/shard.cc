@@ -2,10 +2,9 @@
 
 #include <utility>
 
-#include "absl/log/check.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
-#include "common/sha256.h"
+#include "clients/cli/short_digest.h"
 #include "common/status.h"
 
 namespace tagbank {
@@ -21,11 +20,6 @@ absl::StatusOr<Shard> Shard::Parse(std::string_view text) {
   return Invalid("expected I/N with I from 0 to N-1, such as 0/4, and got \"", text, "\"");
 }
 
-bool Shard::Holds(std::string_view name) const {
-  if (count == 1) return true;
-  uint64_t hash = 0;
-  CHECK(absl::SimpleHexAtoi(Sha256().Add(name).Finish().substr(0, 16), &hash));
-  return hash % count == index;
-}
+bool Shard::Holds(std::string_view name) const { return ShortDigest(name) % count == index; }
 
 }  // namespace tagbank

@@ -6,9 +6,11 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_format.h"
 #include "clients/cli/each_picture.h"
+#include "clients/cli/fatal.h"
 #include "clients/cli/home.h"
 #include "clients/cli/terminal.h"
 #include "clients/cli/workshop.h"
+#include "common/json_line.h"
 #include "services/classifier/scorer.h"
 #include "services/training/examples/training_record.h"
 #include "services/training/extend/shortlist.h"
@@ -17,8 +19,6 @@ namespace tagbank {
 namespace {
 
 struct ScoredPicture {
-  // A failure of the cache or the backbone, which the next picture would meet too.
-  absl::Status fatal{};
   ImageDigest digest = 0;
   Vector embedding{};
   std::vector<float> scores{};
@@ -40,9 +40,7 @@ std::string AsTable(const std::vector<Suggestion>& picks, const v1::Manifest& ma
   for (const Suggestion& pick : picks) width = std::max(width, DisplayWidth(Printable(pick.path)));
   std::string text;
   for (const Suggestion& pick : picks) {
-    const std::string path = Printable(pick.path);
-    absl::StrAppendFormat(&text, "%s%s  %s %.2f\n", path,
-                          std::string(width - DisplayWidth(path), ' '),
+    absl::StrAppendFormat(&text, "%s  %s %.2f\n", Padded(Printable(pick.path), width),
                           Printable(manifest.labels(pick.label).name()), pick.score);
   }
   return text;
@@ -54,8 +52,7 @@ std::string AsJsonLines(const std::vector<Suggestion>& picks, const v1::Manifest
   for (const Suggestion& pick : picks) {
     const Json json = {
         {"path", pick.path}, {"label", manifest.labels(pick.label).name()}, {"score", pick.score}};
-    text += json.dump(/*indent=*/-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
-    text += '\n';
+    text += JsonLine(json) + '\n';
   }
   return text;
 }
@@ -76,14 +73,14 @@ absl::Status RunSuggest(const SuggestOptions& options) {
   const auto score = [&](const fs::path& path) {
     absl::StatusOr<ScoredPicture> picture = ScorePicture(path, workshop->cache, extractor, *model);
     if (picture.ok() || absl::IsInvalidArgument(picture.status())) return picture;
-    return absl::StatusOr<ScoredPicture>(ScoredPicture{.fatal = picture.status()});
+    // It is the cache's failure, or the backbone's.
+    return absl::StatusOr<ScoredPicture>(Fatal(picture.status()));
   };
   int64_t known = 0;
   const auto offer = [&](const fs::path& path, const absl::StatusOr<ScoredPicture>& picture) {
+    if (IsFatal(picture.status())) return picture.status();
     if (!picture.ok()) {
       Tell(absl::StrCat("left out: ", picture.status().message()));
-    } else if (!picture->fatal.ok()) {
-      return picture->fatal;
     } else if (learnt.contains(picture->digest)) {
       ++known;
     } else {
@@ -91,8 +88,8 @@ absl::Status RunSuggest(const SuggestOptions& options) {
     }
     return absl::OkStatus();
   };
-  ASSIGN_OR_RETURN(const Tally tally, ForEachPicture(options.paths, options.workshop.threads,
-                                                     "reading", score, offer));
+  ASSIGN_OR_RETURN(const PictureTally tally, ForEachPicture(options.paths, options.workshop.threads,
+                                                            "reading", score, offer));
   if (tally.failed == tally.images) return Invalid("no image could be read");
 
   const std::vector<Suggestion> picks = shortlist.Pick();

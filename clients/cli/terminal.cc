@@ -3,6 +3,7 @@
 #include <glib.h>
 #include <sys/ioctl.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
@@ -49,6 +50,10 @@ int DisplayWidth(std::string_view text) {
     if (g_unichar_iszerowidth(character) == 0) width += g_unichar_iswide(character) != 0 ? 2 : 1;
   }
   return width;
+}
+
+std::string Padded(std::string_view text, int width) {
+  return absl::StrCat(text, std::string(std::max(0, width - DisplayWidth(text)), ' '));
 }
 
 std::optional<int> TerminalColumns(int descriptor) {

@@ -18,6 +18,9 @@ std::string Printable(std::string_view text);
 // The columns that Printable text takes up.
 int DisplayWidth(std::string_view text);
 
+// Printable `text`, with spaces after it up to `width` columns.
+std::string Padded(std::string_view text, int width);
+
 // The width of the terminal behind a file descriptor. Empty if it is no terminal, or a dumb one.
 std::optional<int> TerminalColumns(int descriptor);
 

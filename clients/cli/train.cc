@@ -20,19 +20,6 @@
 namespace tagbank {
 namespace {
 
-// A model that is built upon.
-struct Base {
-  std::shared_ptr<const Model> model;
-  fs::path folder;
-};
-
-absl::StatusOr<Base> OpenBase(const std::string& name_or_folder, int threads) {
-  ASSIGN_OR_RETURN(const LocalModel local, FindModel(name_or_folder, threads));
-  ASSIGN_OR_RETURN(const auto model, OpenModel(local));
-  RETURN_IF_ERROR(Extractor::For(model).status());  // It must suit our backbone.
-  return Base{.model = model, .folder = FolderOf(local)};
-}
-
 absl::Status RequireMemory(const Dataset& dataset, const Extractor& extractor) {
   const std::vector<int> sizes = extractor.sizes();
   const double values = std::accumulate(sizes.begin(), sizes.end(), 0.0);
@@ -62,14 +49,14 @@ absl::StatusOr<FeatureSet> FeaturesFor(const TrainOptions& options, const Datase
   }
   if (trainer.compression.enabled() && std::ranges::none_of(names, IsBank))
     return Invalid("only a bank can be compressed");
-  ASSIGN_OR_RETURN(std::vector<Detectors> features,
-                   FindDetectors(names, options.detectors, threads));
+  BaseModels bases(threads);
+  ASSIGN_OR_RETURN(std::vector<Detectors> features, FindDetectors(names, options.detectors, bases));
   for (Detectors& feature : features)
     feature.spec.set_chi2_map(options.classifier == Classifier::kChi2Svm);
   ASSIGN_OR_RETURN(FeatureSet set, ChooseFeatures(std::move(features)));
   if (std::ranges::none_of(names, IsNeural)) return set;
 
-  ASSIGN_OR_RETURN(const Base base, OpenBase("", threads));
+  ASSIGN_OR_RETURN(const BaseModel base, bases.Open(""));
   ASSIGN_OR_RETURN(trainer.rules.vocabulary, RulesOfVocabulary(*base.model, dataset.labels));
   if (selective) return set;
   RETURN_IF_ERROR(AddPriors(dataset.labels, *base.model, Embedder(threads), set));
@@ -122,7 +109,7 @@ absl::StatusOr<Trained> FromWords(const TrainOptions& options) {
 }
 
 absl::StatusOr<Trained> Extend(const TrainOptions& options) {
-  ASSIGN_OR_RETURN(const Base base, OpenBase(options.extend, options.workshop.threads));
+  ASSIGN_OR_RETURN(const BaseModel base, BaseModels(options.workshop.threads).Open(options.extend));
   ASSIGN_OR_RETURN(const TrainingRecord before, LoadRecord(base.folder));
   ASSIGN_OR_RETURN(Trained trained, options.words.empty() ? FromFewPictures(options, *base.model)
                                                           : FromWords(options));
@@ -132,16 +119,6 @@ absl::StatusOr<Trained> Extend(const TrainOptions& options) {
   std::vector<ImageDigest>& images = trained.record.images;
   images.insert(images.end(), before.images.begin(), before.images.end());
   return trained;
-}
-
-// Those of --rules, with the mode of --reasoning.
-absl::StatusOr<Rules> UserRules(const TrainOptions& options) {
-  Rules rules;
-  if (!options.rules.empty()) {
-    ASSIGN_OR_RETURN(rules, ReadRulesFile(options.rules));
-  }
-  if (options.reasoning) rules.mode = options.reasoning;
-  return rules;
 }
 
 // Models from words and extended ones have no out-of-fold scores, so rules are only added to them.
@@ -182,7 +159,7 @@ std::string Verdict(const Trained& trained) {
 absl::Status RunTrain(const TrainOptions& options) {
   if (options.data.empty() && options.words.empty()) return Invalid("give DATA, or --words FILE");
   RETURN_IF_ERROR(CheckModelDestination(options.out));
-  ASSIGN_OR_RETURN(const Rules rules, UserRules(options));
+  ASSIGN_OR_RETURN(const Rules rules, UserRules(options.rules, options.reasoning));
   ASSIGN_OR_RETURN(Trained trained, options.extend.empty() && options.words.empty()
                                         ? FromPictures(options, rules)
                                         : WithoutMining(options, rules));

@@ -26,9 +26,8 @@ absl::StatusOr<TrainedDetectors> TrainOne(const std::string& feature,
 absl::Status RunTrainDetectors(const TrainDetectorsOptions& options) {
   std::vector<std::string> features = options.features;
   if (features.empty()) features.emplace_back(HasMasks(options.data) ? kStuffBank : kHogBank);
+  RETURN_IF_ERROR(CheckDistinct(features));
   for (const std::string& feature : features) {
-    if (std::ranges::count(features, feature) > 1)
-      return Invalid("--features names ", feature, " twice");
     if (!IsBank(feature) && !HasCodebook(feature)) {
       return Invalid("\"", feature,
                      "\" has nothing to learn; choose from hog-bank, stuff-bank, object-bank, sift "
@@ -41,8 +40,8 @@ absl::Status RunTrainDetectors(const TrainDetectorsOptions& options) {
     return Invalid("--detectors goes with --features object-bank");
   std::vector<Detectors> bank;
   if (neural) {
-    ASSIGN_OR_RETURN(bank, FindDetectors({std::string(kObjectBank)}, options.detectors,
-                                         options.workshop.threads));
+    BaseModels bases(options.workshop.threads);
+    ASSIGN_OR_RETURN(bank, FindDetectors({std::string(kObjectBank)}, options.detectors, bases));
   }
   ASSIGN_OR_RETURN(const auto shop, Workshop::Open(options.workshop, neural));
 

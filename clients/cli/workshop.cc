@@ -35,4 +35,13 @@ absl::StatusOr<Dataset> OpenDataset(const std::string& path, Purpose purpose) {
   return dataset;
 }
 
+absl::StatusOr<Rules> UserRules(const std::string& file, std::optional<ReasoningMode> mode) {
+  Rules rules;
+  if (!file.empty()) {
+    ASSIGN_OR_RETURN(rules, ReadRulesFile(file));
+  }
+  if (mode) rules.mode = mode;
+  return rules;
+}
+
 }  // namespace tagbank

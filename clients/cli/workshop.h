@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "clients/cli/progress.h"
 #include "clients/cli/workshop_options.h"
+#include "common/rules.h"
 #include "common/worker_pool.h"
 #include "services/training/data/dataset.h"
 #include "services/training/examples/feature_cache.h"
@@ -44,6 +45,9 @@ struct Workshop {
 
 // ReadDataset, with its notes told to the user.
 absl::StatusOr<Dataset> OpenDataset(const std::string& path, Purpose purpose);
+
+// Those of --rules, if it names a file, with the mode of --reasoning.
+absl::StatusOr<Rules> UserRules(const std::string& file, std::optional<ReasoningMode> mode);
 
 }  // namespace tagbank
 

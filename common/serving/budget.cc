@@ -2,7 +2,9 @@
 
 #include <array>
 
+#include "absl/strings/str_cat.h"
 #include "common/serving/metrics.h"
+#include "common/serving/too_large.h"
 
 namespace tagbank {
 namespace {
@@ -20,7 +22,8 @@ prometheus::Counter& Refusals(Refusal reason) {
 
 absl::Status Refuse(Refusal reason, std::string_view message) {
   Refusals(reason).Increment();
-  return absl::ResourceExhaustedError(message);
+  return absl::ResourceExhaustedError(
+      absl::StrCat(message, reason == Refusal::kSize ? kNeverFits : ""));
 }
 
 Budget::Share::~Share() {

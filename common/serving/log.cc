@@ -13,6 +13,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/synchronization/mutex.h"
 #include "absl/time/clock.h"
+#include "common/json_line.h"
+#include "common/raw_file.h"
 #include "common/serving/metrics.h"
 
 namespace tagbank {
@@ -24,11 +26,6 @@ constexpr size_t kMaxWaitingBytes = 1 << 20;
 constexpr size_t kMaxTextBytes = 2000;
 constexpr std::array kLevelNames = {"debug", "info", "warning", "error"};
 
-// Printable ASCII, so that no text can end a line or drive a terminal.
-std::string Dump(const Json& json) {
-  return json.dump(/*indent=*/-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
-}
-
 Json ToJson(const LogFields& fields) {
   Json json = Json::object();
   for (const auto& [name, value] : fields) {
@@ -39,20 +36,20 @@ Json ToJson(const LogFields& fields) {
   return json;
 }
 
-std::string JsonLine(LogLevel level, std::string_view message, const LogFields& fields) {
+std::string AsJson(LogLevel level, std::string_view message, const LogFields& fields) {
   Json json = {{"time", absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", absl::Now(), absl::UTCTimeZone())},
                {"level", kLevelNames.at(static_cast<size_t>(level))},
                {"message", message}};
   json.update(ToJson(fields));
-  return Dump(json) + '\n';
+  return JsonLine(json) + '\n';
 }
 
-std::string TextLine(std::string_view message, const LogFields& fields) {
-  const std::string quoted = Dump(message);
+std::string AsText(std::string_view message, const LogFields& fields) {
+  const std::string quoted = JsonLine(Json(message));
   std::string line = absl::StrCat("tagbank: ", quoted.substr(1, quoted.size() - 2));
   const Json json = ToJson(fields);
   for (const auto& [name, value] : json.items())
-    absl::StrAppend(&line, " ", name, "=", Dump(value));
+    absl::StrAppend(&line, " ", name, "=", JsonLine(value));
   return line + '\n';
 }
 
@@ -68,7 +65,7 @@ class Writer final : public absl::LogSink {
   void Add(LogLevel level, std::string_view message, const LogFields& fields) {
     message = message.substr(0, kMaxTextBytes);
     const std::string line =
-        on_terminal_ ? TextLine(message, fields) : JsonLine(level, message, fields);
+        on_terminal_ ? AsText(message, fields) : AsJson(level, message, fields);
     const absl::MutexLock lock(mutex_);
     if (waiting_.size() > kMaxWaitingBytes) {
       dropped_.Increment();
@@ -101,14 +98,7 @@ class Writer final : public absl::LogSink {
 
   // Not through stdio, whose lock the end of the process would wait for.
   void Work() {
-    while (true) {
-      const std::string lines = Next();
-      for (std::string_view rest = lines; !rest.empty();) {
-        const ssize_t written = write(STDERR_FILENO, rest.data(), rest.size());
-        if (written <= 0) break;
-        rest.remove_prefix(written);
-      }
-    }
+    while (true) WriteAll(STDERR_FILENO, Next());
   }
 
   const LogLevel least_;

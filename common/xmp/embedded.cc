@@ -1,16 +1,14 @@
 #include "common/xmp/embedded.h"
 
-#include <glib.h>
-
 #include <algorithm>
 #include <cstdint>
-#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/strip.h"
+#include "common/glib_string.h"
 #include "common/status.h"
 #include "common/utf8.h"
 #include "common/xmp/keywords.h"
@@ -75,8 +73,8 @@ std::string IptcText(std::string_view bytes) {
   std::string text(bytes);
   std::ranges::replace_if(text, absl::ascii_iscntrl, ' ');
   if (ValidUtf8(text) == text) return text;
-  const std::unique_ptr<char, decltype(&g_free)> converted(
-      g_convert(text.c_str(), -1, "UTF-8", "WINDOWS-1252", nullptr, nullptr, nullptr), &g_free);
+  const GlibString converted(
+      g_convert(text.c_str(), -1, "UTF-8", "WINDOWS-1252", nullptr, nullptr, nullptr));
   return converted == nullptr ? ValidUtf8(text) : converted.get();
 }
 

@@ -5,27 +5,11 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "common/serving/metrics.h"
+#include "common/serving/series.h"
 #include "services/gateway/effect_name.h"
 
 namespace tagbank {
 namespace {
-
-// A series that leaves its family when it is destroyed.
-template <typename Metric>
-struct Remover {
-  void operator()(Metric* metric) const { family->Remove(metric); }
-
-  prometheus::Family<Metric>* family = nullptr;
-};
-template <typename Metric>
-using Series = std::unique_ptr<Metric, Remover<Metric>>;
-
-template <typename Metric, typename... Buckets>
-Series<Metric> Add(prometheus::Family<Metric>& family, const prometheus::Labels& labels,
-                   const Buckets&... buckets) {
-  return Series<Metric>(&family.Add(labels, buckets...), {&family});
-}
 
 struct LabelSeries {
   Series<prometheus::Counter> accepted;
@@ -38,15 +22,15 @@ class AnswerMetrics::OfModel {
  public:
   explicit OfModel(const std::string& name)
       : name_(name),
-        annotations_(
-            Add(Counters("tagbank_annotations_total", "Pictures annotated."), {{"model", name}})),
-        top_score_(Add(Histograms("tagbank_top_score", "Each picture's best score."),
-                       {{"model", name}},
-                       std::vector{0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1.0})) {
+        annotations_(AddSeries(Counters("tagbank_annotations_total", "Pictures annotated."),
+                               {{"model", name}})),
+        top_score_(AddSeries(
+            Histograms("tagbank_top_score", "Each picture's best score."), {{"model", name}},
+            std::vector{0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1.0})) {
     auto& fired = Counters("tagbank_rules_fired_total", "Labels that rules changed.");
     for (int value = 1; value < v1::RuleChange::Effect_ARRAYSIZE; ++value) {
       const auto effect = static_cast<v1::RuleChange::Effect>(value);
-      fired_[effect] = Add(fired, {{"model", name}, {"effect", EffectName(effect)}});
+      fired_[effect] = AddSeries(fired, {{"model", name}, {"effect", EffectName(effect)}});
     }
   }
 
@@ -66,7 +50,7 @@ class AnswerMetrics::OfModel {
         labels_.push_back(std::move(before[kept->second]));
       } else {
         const prometheus::Labels key = {{"model", name_}, {"label", label}};
-        labels_.push_back({.accepted = Add(accepted, key), .score = Add(score, key)});
+        labels_.push_back({.accepted = AddSeries(accepted, key), .score = AddSeries(score, key)});
       }
     }
     digest_ = model.digest;

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <vector>
 
+#include "common/json_line.h"
 #include "services/gateway/effect_name.h"
 
 namespace tagbank {
@@ -83,7 +84,7 @@ std::string AnnotationJson(const absl::StatusOr<v1::AnnotateResponse>& annotatio
     json["error"]["code"] = absl::StatusCodeToString(annotation.status().code());
     json["error"]["message"] = annotation.status().message();
   }
-  return json.dump(/*indent=*/-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
+  return JsonLine(json);
 }
 
 }  // namespace tagbank

@@ -1,4 +1,4 @@
-// The JSON form of an annotation, as the command line prints it.
+// The JSON form of an annotation, for HTTP and the command line.
 #ifndef TAGBANK_SERVICES_GATEWAY_JSON_H_
 #define TAGBANK_SERVICES_GATEWAY_JSON_H_
 

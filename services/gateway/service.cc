@@ -41,7 +41,7 @@ v1::ImageResult ToResult(absl::StatusOr<Pipeline::Answer> answer) {
 }  // namespace
 
 void GatewayService::Connect(const Backends& backends) {
-  connection_.set_value(std::make_unique<Pipeline>(backends));
+  pipeline_ = std::make_unique<Pipeline>(backends);
 }
 
 void GatewayService::Refresh() {
@@ -51,15 +51,14 @@ void GatewayService::Refresh() {
 
 absl::Status GatewayService::Try(const std::string& name,
                                  const std::shared_ptr<const Model>& version) {
-  Pipeline& pipeline = *pipeline_.get();
-  ASSIGN_OR_RETURN(Pipeline::Plan plan, pipeline.Prepare(name, version, {}));
+  ASSIGN_OR_RETURN(Pipeline::Plan plan, pipeline_->Prepare(name, version, {}));
   plan.retries = Retries::kNone;
   Call call;
   call.deadline = absl::Now() + kTrialTime;
   std::string picture;
   absl::Base64Unescape(kTrialPicture, &picture);
   for (int round = 0; round < kTrialRounds; ++round) {
-    const absl::Status status = pipeline.Annotate(plan, picture, call).status();
+    const absl::Status status = pipeline_->Annotate(plan, picture, call).status();
     // The picture and the settings are sound, so the fault is the model's.
     if (absl::IsInvalidArgument(status) || absl::IsInternal(status)) {
       return absl::FailedPreconditionError(status.message());
@@ -70,14 +69,12 @@ absl::Status GatewayService::Try(const std::string& name,
 }
 
 absl::Status GatewayService::WithSomeVersion(
-    const v1::Settings& settings,
-    absl::FunctionRef<absl::Status(Pipeline&, Pipeline::Plan&)> work) {
+    const v1::Settings& settings, absl::FunctionRef<absl::Status(Pipeline::Plan&)> work) {
   v1::ModelRef ref;
   ref.set_name(ModelName(settings.model()));
   const auto with = [&](const std::shared_ptr<const Model>& version) {
-    Pipeline& pipeline = *pipeline_.get();
-    absl::StatusOr<Pipeline::Plan> plan = pipeline.Prepare(ref.name(), version, settings);
-    return plan.ok() ? work(pipeline, *plan) : plan.status();
+    absl::StatusOr<Pipeline::Plan> plan = pipeline_->Prepare(ref.name(), version, settings);
+    return plan.ok() ? work(*plan) : plan.status();
   };
   ASSIGN_OR_RETURN(const auto in_use, models_.Get(ref));
   absl::Status first = with(in_use);
@@ -94,10 +91,10 @@ absl::Status GatewayService::WithSomeVersion(
 absl::StatusOr<v1::AnnotateResponse> GatewayService::Annotate(const Call& call,
                                                               v1::AnnotateRequest request) {
   v1::AnnotateResponse response;
-  const auto work = [&](Pipeline& pipeline, Pipeline::Plan& plan) -> absl::Status {
-    RETURN_IF_ERROR(pipeline.EmbedTyped(plan, call));
+  const auto work = [&](Pipeline::Plan& plan) -> absl::Status {
+    RETURN_IF_ERROR(pipeline_->EmbedTyped(plan, call));
     ASSIGN_OR_RETURN(Pipeline::Answer answer,
-                     pipeline.Annotate(plan, *request.mutable_image(), call));
+                     pipeline_->Annotate(plan, *request.mutable_image(), call));
     metrics_.Record(plan.model.name(), *plan.version, answer.verdict);
     response = std::move(answer.response);
     return absl::OkStatus();
@@ -114,16 +111,16 @@ absl::StatusOr<v1::BatchAnnotateResponse> GatewayService::BatchAnnotate(
   }
   auto& images = *request.mutable_images();
   v1::BatchAnnotateResponse batch;
-  const auto work = [&](Pipeline& pipeline, Pipeline::Plan& plan) -> absl::Status {
-    RETURN_IF_ERROR(pipeline.CheckReasoning(plan, call));
-    if (count > 0) RETURN_IF_ERROR(pipeline.EmbedTyped(plan, call));
+  const auto work = [&](Pipeline::Plan& plan) -> absl::Status {
+    RETURN_IF_ERROR(pipeline_->CheckReasoning(plan, call));
+    if (count > 0) RETURN_IF_ERROR(pipeline_->EmbedTyped(plan, call));
     std::vector<absl::StatusOr<Pipeline::Answer>> answers(count);
     // An image whose failure is not its own, and so ends the batch.
     std::atomic<int> fatal = -1;
     // These threads only wait for the backends.
     WorkerPool(std::min(count, batch_width_)).ParallelFor(count, [&](int i) {
       if (fatal >= 0) return;
-      answers[i] = pipeline.Annotate(plan, images[i], call);
+      answers[i] = pipeline_->Annotate(plan, images[i], call);
       const absl::Status& status = answers[i].status();
       if (IsAboutVersion(status) || absl::IsUnavailable(status)) fatal = i;
     });

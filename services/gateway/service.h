@@ -1,7 +1,7 @@
 #ifndef TAGBANK_SERVICES_GATEWAY_SERVICE_H_
 #define TAGBANK_SERVICES_GATEWAY_SERVICE_H_
 
-#include <future>
+#include <memory>
 
 #include "services/gateway/answer_metrics.h"
 #include "services/gateway/pipeline.h"
@@ -17,8 +17,7 @@ class GatewayService {
   GatewayService(ModelStore& models, int batch_width)
       : models_(models), batch_width_(batch_width) {}
 
-  // Call once. In-process channels exist only after their server has started, so calls wait for
-  // this.
+  // Call it once, before all else. In-process channels exist only after their server has started.
   void Connect(const Backends& backends);
 
   // Looks for new versions of the models, and moves to those that the backends can serve. Called
@@ -34,14 +33,13 @@ class GatewayService {
  private:
   // Has `work` do the whole call with one version after another, until the backends serve one.
   absl::Status WithSomeVersion(const v1::Settings& settings,
-                               absl::FunctionRef<absl::Status(Pipeline&, Pipeline::Plan&)> work);
+                               absl::FunctionRef<absl::Status(Pipeline::Plan&)> work);
   absl::Status Try(const std::string& name, const std::shared_ptr<const Model>& version);
 
   ModelStore& models_;
   int batch_width_;
   AnswerMetrics metrics_;
-  std::promise<std::unique_ptr<Pipeline>> connection_;
-  std::shared_future<std::unique_ptr<Pipeline>> pipeline_ = connection_.get_future();
+  std::unique_ptr<Pipeline> pipeline_;
 };
 
 }  // namespace tagbank

@@ -6,13 +6,13 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <random>
 #include <string>
 #include <system_error>
 #include <tuple>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_split.h"
+#include "common/raw_file.h"
 #include "common/status.h"
 
 namespace tagbank {
@@ -29,12 +29,18 @@ auto Version(const std::optional<struct stat>& file) {
   return std::tuple(info.st_ino, info.st_size, info.st_mtim.tv_sec, info.st_mtim.tv_nsec);
 }
 
-absl::Status CannotWrite(const fs::path& path, std::string_view cause) {
-  return Invalid("cannot write ", path.string(), ": ", cause);
+// Never INVALID_ARGUMENT, which would pass for a damaged picture.
+absl::Status CannotWrite(const fs::path& path, std::string_view cause,
+                         absl::StatusCode code = absl::StatusCode::kFailedPrecondition) {
+  return {code, absl::StrCat("cannot write ", path.string(), ": ", cause)};
 }
 
 absl::Status CannotWrite(const fs::path& path) {
-  return CannotWrite(path, std::generic_category().message(errno));
+  const int error = errno;
+  const std::string cause = std::generic_category().message(error);
+  const bool no_room = error == ENOSPC || error == EDQUOT || error == EFBIG;
+  return no_room ? CannotWrite(path, cause, absl::StatusCode::kResourceExhausted)
+                 : CannotWrite(path, cause);
 }
 
 // Access control lists are among them.
@@ -64,8 +70,7 @@ absl::Status CarefulWrite::Commit(std::string_view bytes, const fs::path& like) 
   }
   const std::optional<struct stat> model = before_ ? before_ : Stat(like);
   const mode_t mode = 0600 | (model ? model->st_mode & 0066 : 0);
-  const fs::path scratch =
-      target_.parent_path() / absl::StrCat(".tagbank-", absl::Hex(std::random_device()()), ".part");
+  const fs::path scratch = ScratchName(target_);
   const int file = open(scratch.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
   if (file < 0) return CannotWrite(target_);
   const absl::Cleanup closer = [&] {
@@ -80,11 +85,7 @@ absl::Status CarefulWrite::Commit(std::string_view bytes, const fs::path& like) 
 }
 
 absl::Status CarefulWrite::Fill(int file, std::string_view bytes) const {
-  while (!bytes.empty()) {
-    const ssize_t count = write(file, bytes.data(), bytes.size());
-    if (count < 0) return CannotWrite(target_);
-    bytes.remove_prefix(count);
-  }
+  if (!WriteAll(file, bytes)) return CannotWrite(target_);
   if (before_) {
     // Only root can give a file away, and memory cards have neither owners nor permissions.
     if (fchown(file, before_->st_uid, before_->st_gid) != 0) {

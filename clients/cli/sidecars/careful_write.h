@@ -21,7 +21,7 @@ class CarefulWrite {
 
   // Replaces the file, or the one that it links to, in one step. Its permissions stay, and its
   // owner and extended attributes as far as we may set them. A new file is as private as `like`.
-  // Fails if the file is read-only, or has changed meanwhile.
+  // Fails if the file is read-only, or has changed meanwhile; RESOURCE_EXHAUSTED for want of room.
   absl::Status Commit(std::string_view bytes, const fs::path& like) const;
 
  private:

@@ -147,8 +147,8 @@ absl::StatusOr<SidecarWriter> SidecarWriter::For(const v1::ModelInfo& model,
   return writer;
 }
 
-absl::StatusOr<WrittenSidecar> SidecarWriter::Write(const fs::path& photo,
-                                                    const v1::AnnotateResponse& annotation) const {
+absl::Status SidecarWriter::Write(const fs::path& photo,
+                                  const v1::AnnotateResponse& annotation) const {
   std::error_code ignored;
   if (!fs::is_regular_file(photo, ignored)) return Invalid("only a file can have a sidecar");
   // The photo is the lock, so that none is left lying around. Where it cannot be locked, as on NFS,
@@ -179,7 +179,7 @@ absl::StatusOr<WrittenSidecar> SidecarWriter::Write(const fs::path& photo,
     }
   }
   for (const auto& [write, bytes] : writes) RETURN_IF_ERROR(write.Commit(bytes, photo));
-  return WrittenSidecar{names.front().path, !writes.empty()};
+  return absl::OkStatus();
 }
 
 }  // namespace tagbank

@@ -23,12 +23,6 @@ struct SidecarOptions {
   bool only_listed = false;
 };
 
-struct WrittenSidecar {
-  fs::path path;
-  // False if there was nothing to change. `path` then need not exist.
-  bool changed = false;
-};
-
 class SidecarWriter {
  public:
   // The hierarchy is that of the hard implications in the model's rules and in `added_rules`, the
@@ -38,8 +32,7 @@ class SidecarWriter {
 
   // Makes the accepted labels our keywords in the photo's sidecar. All else in it is kept, and on
   // failure it is as it was. Threads and processes may call this at once.
-  absl::StatusOr<WrittenSidecar> Write(const fs::path& photo,
-                                       const v1::AnnotateResponse& annotation) const;
+  absl::Status Write(const fs::path& photo, const v1::AnnotateResponse& annotation) const;
 
  private:
   SidecarOptions options_;

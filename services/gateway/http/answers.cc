@@ -7,6 +7,8 @@
 #include "absl/strings/cord.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
+#include "common/json_line.h"
+#include "common/serving/too_large.h"
 #include "common/status.h"
 #include "services/gateway/json.h"
 
@@ -26,10 +28,7 @@ int HttpStatusOf(const absl::Status& failure) {
   return kStatuses.at(static_cast<size_t>(failure.code()));
 }
 
-std::string Quoted(std::string_view text) {
-  return nlohmann::json(text).dump(/*indent=*/-1, ' ', /*ensure_ascii=*/true,
-                                   nlohmann::json::error_handler_t::replace);
-}
+std::string Quoted(std::string_view text) { return JsonLine(nlohmann::json(text)); }
 
 }  // namespace
 
@@ -49,7 +48,8 @@ HttpResponse ErrorResponse(const absl::Status& failure, Dialect dialect) {
                          R"(,"status":")", absl::StatusCodeToString(failure.code()), R"("}})");
   response.body += '\n';
   if (absl::IsUnauthenticated(failure)) response.headers.emplace_back("WWW-Authenticate", "Bearer");
-  if (absl::IsResourceExhausted(failure) || absl::IsUnavailable(failure)) {
+  if ((absl::IsResourceExhausted(failure) && !IsTooLarge(failure)) ||
+      absl::IsUnavailable(failure)) {
     response.headers.emplace_back("Retry-After", "1");
   }
   return response;

@@ -1,15 +1,13 @@
 #include "services/gateway/http/query.h"
 
-#include <glib.h>
-
 #include <cstdint>
-#include <memory>
 #include <set>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "common/glib_string.h"
 #include "common/status.h"
 #include "common/utf8.h"
 
@@ -17,8 +15,8 @@ namespace tagbank {
 namespace {
 
 absl::StatusOr<std::string> Unescape(std::string_view text) {
-  const std::unique_ptr<char, decltype(&g_free)> plain(
-      g_uri_unescape_string(absl::StrReplaceAll(text, {{"+", " "}}).c_str(), nullptr), &g_free);
+  const GlibString plain(
+      g_uri_unescape_string(absl::StrReplaceAll(text, {{"+", " "}}).c_str(), nullptr));
   if (plain != nullptr && ValidUtf8(plain.get()) == plain.get()) return plain.get();
   return Invalid("\"", text, "\" in the query is not percent-encoded UTF-8");
 }

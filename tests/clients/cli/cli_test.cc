@@ -1,14 +1,17 @@
 // The parts of the command line that need no backbone. tests/e2e runs the program itself.
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include <atomic>
 #include <bit>
+#include <csignal>
 #include <future>
 #include <random>
 
 #include "clients/cli/each_picture.h"
 #include "clients/cli/home.h"
 #include "clients/cli/npy.h"
+#include "clients/cli/sidecars/careful_write.h"
 #include "clients/cli/table.h"
 #include "clients/cli/terminal.h"
 #include "common/model_folder.h"
@@ -123,7 +126,8 @@ TEST(ForEachPicture, KeepsTheOrderAndRunsOnlySoFarAhead) {
     EXPECT_LE(started, taken++ + 32);
     return absl::OkStatus();
   };
-  ASSERT_OK_AND_ASSIGN(const Tally tally, ForEachPicture({folder.path()}, 2, "test", work, take));
+  ASSERT_OK_AND_ASSIGN(const PictureTally tally,
+                       ForEachPicture({folder.path()}, 2, "test", work, take));
   EXPECT_EQ(tally.images, 200);
   EXPECT_EQ(tally.failed, 1);
 }
@@ -227,6 +231,29 @@ TEST(NpyWriter, RefusesToDestroyOtherFiles) {
   EXPECT_THAT(NpyWriter::Create(folder.path()), IsInvalid("regular file"));
   EXPECT_THAT(NpyWriter::Create(folder / "no/a.npy"),
               FailsWith(absl::StatusCode::kNotFound, "a.npy"));
+}
+
+// --skip-broken passes over INVALID_ARGUMENT, and RESOURCE_EXHAUSTED ends a run.
+TEST(CarefulWrite, DoesNotBlameThePictureForItsOwnFailure) {
+  const ScratchFolder folder;
+  const auto write = [&](const char* name) {
+    return CarefulWrite(folder / name).Commit("text", folder.path());
+  };
+  Put(folder / "locked.xmp");
+  fs::permissions(folder / "locked.xmp", fs::perms::owner_read);
+  EXPECT_THAT(write("locked.xmp"), FailsWith(absl::StatusCode::kFailedPrecondition, "read-only"));
+  EXPECT_THAT(write("gone/a.xmp"), FailsWith(absl::StatusCode::kFailedPrecondition, "a.xmp"));
+
+  rlimit before = {};
+  ASSERT_EQ(getrlimit(RLIMIT_FSIZE, &before), 0);
+  const rlimit no_room = {.rlim_cur = 1, .rlim_max = before.rlim_max};
+  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+  setrlimit(RLIMIT_FSIZE, &no_room);
+  const absl::Status full = write("a.xmp");
+  setrlimit(RLIMIT_FSIZE, &before);
+  std::signal(SIGXFSZ, handler);
+  EXPECT_THAT(full, FailsWith(absl::StatusCode::kResourceExhausted, "a.xmp"));
+  EXPECT_THAT(Entries(folder.path()), SizeIs(1));
 }
 
 class DefaultModelTest : public ::testing::Test {

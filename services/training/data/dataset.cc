@@ -32,12 +32,10 @@ bool IsPartOrStore(const fs::path& folder) {
          std::ranges::count(kStoreNames, absl::AsciiStrToLower(folder.filename().native())) > 0;
 }
 
-// The subfolders with pictures, but for those that file servers keep, such as @eaDir.
+// The subfolders with pictures.
 std::vector<fs::path> PictureFolders(const fs::path& root) {
   std::vector<fs::path> folders = Subfolders(root);
-  std::erase_if(folders, [](const fs::path& folder) {
-    return folder.filename().native().find_first_of("@#$") == 0 || !RequirePictures({folder}).ok();
-  });
+  std::erase_if(folders, [](const fs::path& folder) { return !RequirePictures({folder}).ok(); });
   return folders;
 }
 

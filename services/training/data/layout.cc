@@ -11,6 +11,7 @@
 #include "common/status.h"
 #include "services/training/data/text.h"
 #include "services/training/walk/picture_walk.h"
+#include "services/training/walk/skipped_names.h"
 
 namespace tagbank {
 namespace {
@@ -32,7 +33,7 @@ std::vector<fs::path> List(const fs::path& folder,
   for (fs::directory_iterator entry(folder.empty() ? "." : folder, error);
        entry != fs::directory_iterator(); entry.increment(error)) {
     const fs::path name = entry->path().filename();
-    if (!name.native().starts_with('.') && wanted(entry->path())) paths.push_back(folder / name);
+    if (!IsSkippedName(name.native()) && wanted(entry->path())) paths.push_back(folder / name);
   }
   std::ranges::sort(paths);
   return paths;

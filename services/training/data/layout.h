@@ -19,7 +19,7 @@ bool IsFolder(const fs::path& path);
 // `extension` has its dot. Letter case is ignored.
 bool HasExtension(const fs::path& path, std::string_view extension);
 
-// What a folder holds, sorted, without hidden names. Empty if it cannot be read.
+// What a folder holds, sorted, without what IsSkippedName skips. Empty if it cannot be read.
 std::vector<fs::path> Subfolders(const fs::path& folder);
 std::vector<fs::path> FilesIn(const fs::path& folder, std::string_view extension);
 

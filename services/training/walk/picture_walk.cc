@@ -13,18 +13,10 @@
 #include "absl/strings/str_join.h"
 #include "common/status.h"
 #include "services/features/image/format.h"
+#include "services/training/walk/skipped_names.h"
 
 namespace tagbank {
 namespace {
-
-// Thumbnails, snapshots and deleted files, as Synology, QNAP, Windows and fsck keep them.
-constexpr auto kSystemFolders = std::to_array<std::string_view>(
-    {"@eaDir", "#recycle", "#snapshot", "@Recycle", "@Recently-Snapshot", "$RECYCLE.BIN",
-     "System Volume Information", "lost+found"});
-
-bool IsSkipped(std::string_view name) {
-  return name.starts_with('.') || std::ranges::count(kSystemFolders, name) > 0;
-}
 
 absl::Status Unreadable(const fs::path& path, int error = errno) {
   return absl::ErrnoToStatus(error, absl::StrCat("cannot read ", path.string()));
@@ -88,7 +80,7 @@ absl::Status PictureWalk::Enter(const fs::path& folder) {
   for (fs::directory_iterator entry(folder, error); entry != fs::directory_iterator();
        entry.increment(error)) {
     std::string name = entry->path().filename();
-    if (!IsSkipped(name)) names.push_back(std::move(name));
+    if (!IsSkippedName(name)) names.push_back(std::move(name));
   }
   if (error) return Unreadable(folder, error.value());
   std::ranges::sort(names, std::greater());

@@ -190,6 +190,29 @@ TEST_F(DatasetTest, PartsAreChosenByPurpose) {
   EXPECT_THAT(Read("", Purpose::kEvaluation), HasSubstr("Test: found no subfolder"));
 }
 
+TEST_F(DatasetTest, ADisksOwnFoldersDoNotTurnPartsIntoLabels) {
+  for (const char* name : {"train/cat/a.jpg", "test/cat/b.jpg", "lost+found/x.jpg",
+                           "System Volume Information/y.jpg"}) {
+    Put(name);
+  }
+  EXPECT_EQ(Read(), "cat train/cat/a.jpg=1");
+}
+
+TEST_F(DatasetTest, AFileServersThumbnailsDoNotHideYolo) {
+  Put("a.jpg");
+  Put("a.txt", "0 .5 .5 .1 .1");
+  Put("classes.txt", "dog\n");
+  Put("@eaDir/a.jpg/thumbnail.jpg");
+  EXPECT_EQ(Read(), "dog a.jpg=1");
+}
+
+TEST_F(DatasetTest, LabelsMayStartAsSystemFoldersDo) {
+  Put("#beach/a.jpg");
+  Put("@home/b.jpg");
+  Put("notes.csv", "day,place\n1,Lisbon\n");
+  EXPECT_EQ(Read(), "#beach,@home #beach/a.jpg=10 @home/b.jpg=01");
+}
+
 TEST_F(DatasetTest, TrainIsALabelAmongOthers) {
   Put("car/a.jpg");
   Put("train/b.jpg");

@@ -7,6 +7,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
@@ -31,12 +32,14 @@ absl::Status CheckEscapes(std::string_view text, int line) {
 // Collects labels, and then checks the rules against them.
 class VocabularyReader {
  public:
-  // `settings` is a map, or empty.
+  // `settings` is a map, or empty, or the `null` that YAML libraries write for none.
   absl::Status AddLabel(const YamlNode& name, const YamlNode& settings) {
     if (std::ssize(vocabulary_.labels) == kMaxVocabularyLabels) {
       return InvalidAt(name.line, "a vocabulary has at most ", kMaxVocabularyLabels, " labels");
     }
-    RETURN_IF_ERROR(CheckKeys(settings, {"aliases", "parents", "prompts", "fitted"}));
+    if (!absl::EqualsIgnoreCase(settings.text, "null")) {
+      RETURN_IF_ERROR(CheckKeys(settings, {"aliases", "parents", "prompts", "fitted"}));
+    }
     VocabularyLabel& label = vocabulary_.labels.emplace_back();
     ASSIGN_OR_RETURN(label.name, TextOf(name, "a label"));
     RETURN_IF_ERROR(CheckEscapes(label.name, name.line));

@@ -66,7 +66,8 @@ TEST(Vocabulary, ReadsAListHoweverItIsTyped) {
   for (const char* text :
        {"dog\nred car\nno", "\uFEFFdog\r\n\r\n red car \r\nno\r\n", "dog\rred car\rno\r",
         "# Mine: all\ndog # a pet\n# more\nred car\nno\n", "dog, red car; no,",
-        "[dog, red car, no]", "- dog\n- red car\n- no\n", "labels: [dog, red car, no]"}) {
+        "[dog, red car, no]", "- dog\n- red car\n- no\n", "labels: [dog, red car, no]",
+        "labels:\n  dog: null\n  red car: ~\n  no: {}\n"}) {
     SCOPED_TRACE(text);
     ASSERT_OK_AND_ASSIGN(const Vocabulary vocabulary, ParseVocabulary(text));
     EXPECT_THAT(Names(vocabulary), ElementsAre("dog", "red car", "no"));

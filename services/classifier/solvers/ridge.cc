@@ -197,8 +197,8 @@ bool RidgeBatch::Step(int row, float strength, float tolerance, const Slope& slo
   if (search.progress == 0) {
     search.direction = -descent;
     search.mapped_direction = -mapped;
-  } else {  // Polak and Ribiere's share of the last direction, which restarts when it turns
-            // negative.
+  } else {
+    // Polak and Ribiere's share of the last direction, which restarts when it turns negative.
     const float share =
         std::max(0.0F, (progress - space_.Dot(search.gradient, descent, mapped)) / search.progress);
     search.direction = share * search.direction - descent;

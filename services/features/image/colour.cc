@@ -2,16 +2,15 @@
 
 #include <lcms2.h>
 
-#include <algorithm>
-#include <list>
 #include <memory>
-#include <mutex>
 #include <opencv2/core.hpp>
 #include <opencv2/imgproc.hpp>
 #include <string>
 
 #include "absl/base/no_destructor.h"
 #include "absl/log/check.h"
+#include "absl/strings/str_cat.h"
+#include "common/lru_cache.h"
 #include "services/features/image/readers.h"
 
 namespace tagbank {
@@ -59,45 +58,20 @@ Transform MakeTransform(std::string_view profile, int type) {
   return type == CV_8UC3 && ChangesNothing(transform) ? nullptr : transform;
 }
 
-// The most recently used transforms. Making one takes longer than decoding a photo.
-class TransformCache {
- public:
-  Transform Get(std::string_view profile, int type) {
-    if (profile.empty() || profile.size() > kMaxProfileBytes) return nullptr;
-    std::unique_lock lock(mutex_);
-    const auto found = std::ranges::find_if(entries_, [&](const Entry& entry) {
-      return entry.type == type && entry.profile == profile;
-    });
-    if (found != entries_.end()) {
-      entries_.splice(entries_.begin(), entries_, found);
-      return found->transform;
-    }
-    lock.unlock();
-    Transform transform = MakeTransform(profile, type);
-    lock.lock();
-    entries_.push_front({std::string(profile), type, transform});
-    if (entries_.size() > kCachedTransforms) entries_.pop_back();
-    return transform;
-  }
-
- private:
-  struct Entry {
-    std::string profile;
-    int type;
-    Transform transform;
-  };
-
-  std::mutex mutex_;
-  std::list<Entry> entries_;
-};
+// As MakeTransform, which takes longer than decoding a photo.
+Transform CachedTransform(std::string_view profile, int type) {
+  if (profile.empty() || profile.size() > kMaxProfileBytes) return nullptr;
+  static absl::NoDestructor<LruCache<Transform>> cache(kCachedTransforms);
+  const auto make = [&] { return MakeTransform(profile, type); };
+  return *cache->GetOrMake(absl::StrCat(type, ":", profile), make).value();
+}
 
 }  // namespace
 
 cv::Mat ToSrgb(const cv::Mat& pixels, std::string_view profile) {
-  static absl::NoDestructor<TransformCache> cache;
-  Transform transform = cache->Get(profile, pixels.type());
+  Transform transform = CachedTransform(profile, pixels.type());
   if (transform == nullptr && pixels.channels() == 4) {
-    transform = cache->Get(DefaultCmykProfile(), pixels.type());
+    transform = CachedTransform(DefaultCmykProfile(), pixels.type());
     CHECK(transform != nullptr);
   }
   if (transform != nullptr) return Apply(transform, pixels);

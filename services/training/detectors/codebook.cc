@@ -2,18 +2,17 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <random>
 
 #include "absl/strings/str_format.h"
 #include "common/feature_layout.h"
-#include "common/image_limits.h"
 #include "common/status.h"
 #include "services/features/classic/pixel_feature.h"
 #include "services/features/classic/words/dense_sift.h"
 #include "services/features/classic/words/kmeans.h"
-#include "services/features/image/decode.h"
+#include "services/features/image/picture_file.h"
 #include "services/training/data/dataset.h"
+#include "services/training/detectors/each_image.h"
 #include "services/training/walk/picture_walk.h"
 
 namespace tagbank {
@@ -35,7 +34,7 @@ absl::StatusOr<std::vector<fs::path>> ListPictures(const fs::path& data, Reporte
     if (entry->status.ok()) {
       pictures.push_back(entry->path);
     } else {
-      reporter.Note(InContext(entry->path.native(), entry->status).message());
+      reporter.Note(absl::StrCat("left out: ", entry->status.message()));
     }
   }
   return pictures;
@@ -43,8 +42,7 @@ absl::StatusOr<std::vector<fs::path>> ListPictures(const fs::path& data, Reporte
 
 // `count` of the numbers below `size`, or all if they are fewer.
 std::vector<int> Draw(int count, int size, int seed) {
-  std::vector<int> numbers(size);
-  std::iota(numbers.begin(), numbers.end(), 0);
+  std::vector<int> numbers = Indices(size);
   std::mt19937 random(seed);
   count = std::min(count, size);
   for (int i = 0; i < count; ++i) std::swap(numbers[i], numbers[i + (random() % (size - i))]);
@@ -54,9 +52,7 @@ std::vector<int> Draw(int count, int size, int seed) {
 
 absl::StatusOr<ByteRows> SamplePicture(const fs::path& path, SiftColour colour, int count,
                                        int seed) {
-  ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path, kMaxImageBytes));
-  ASSIGN_OR_RETURN(const Picture picture,
-                   InContext(path.native(), DecodeImage(bytes, {.min_side = kClassicSide})));
+  ASSIGN_OR_RETURN(const Picture picture, ReadPicture(path, kClassicSide));
   const ByteRows all = DenseSift(picture.pixels, colour).descriptors;
   if (all.rows() == 0) return Invalid(path.native(), ": too small for a descriptor");
   return ByteRows(all(Draw(count, all.rows(), seed), Eigen::placeholders::all));
@@ -72,13 +68,13 @@ Sample SamplePictures(const std::vector<fs::path>& pictures, SiftColour colour, 
                       WorkerPool& pool, Reporter& reporter) {
   const std::vector<int> chosen = Draw(kMaxPictures, pictures.size(), 0);
   std::vector<ByteRows> parts(chosen.size());
-  reporter.Begin("Sampling descriptors", "pictures", std::ssize(chosen));
+  reporter.Begin("sampling", "images", std::ssize(chosen));
   pool.ParallelFor(chosen.size(), [&](int i) {
     const int share = hwy::DivCeil(count, std::ssize(chosen));
     if (auto part = SamplePicture(pictures[chosen[i]], colour, share, i); part.ok()) {
       parts[i] = *std::move(part);
     } else {
-      reporter.Note(absl::StrCat("left out ", part.status().message()));
+      reporter.Note(absl::StrCat("left out: ", part.status().message()));
     }
     reporter.Advance();
   });
@@ -107,7 +103,7 @@ absl::StatusOr<TrainedDetectors> TrainCodebook(std::string_view feature, const f
                      pool, reporter);
   if (sample.pictures == 0) return Invalid(data.native(), " has no usable picture");
 
-  reporter.Begin("Clustering", "rounds", kMaxKMeansRounds);
+  reporter.Begin("clustering", "rounds", kMaxKMeansRounds);
   const absl::StatusOr<Clusters> clusters =
       KMeans(sample.descriptors, words, pool, [&] { reporter.Advance(); });
   if (!clusters.ok())

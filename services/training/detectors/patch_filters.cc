@@ -6,8 +6,8 @@
 #include "common/feature_layout.h"
 #include "common/product.h"
 #include "common/status.h"
-#include "services/training/detectors/boxes/each_image.h"
-#include "services/training/detectors/boxes/scorecard.h"
+#include "services/training/detectors/each_image.h"
+#include "services/training/detectors/scorecard.h"
 #include "services/training/evaluation/measures.h"
 
 namespace tagbank {

@@ -11,9 +11,8 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "common/html.h"
-#include "common/image_limits.h"
 #include "common/status.h"
-#include "services/features/image/decode.h"
+#include "services/features/image/picture_file.h"
 #include "services/training/evaluation/charts.h"
 #include "services/training/evaluation/mistakes.h"
 #include "services/training/evaluation/summary.h"
@@ -137,8 +136,7 @@ std::string ConfusionSection(const Evaluation& evaluation) {
 
 // A data: URL.
 absl::StatusOr<std::string> Thumbnail(const fs::path& path) {
-  ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path, kMaxImageBytes));
-  ASSIGN_OR_RETURN(const Picture picture, DecodeImage(bytes, {.min_side = kThumbnailSide}));
+  ASSIGN_OR_RETURN(const Picture picture, ReadPicture(path, kThumbnailSide));
   const cv::Size size = picture.pixels.size();
   const double scale = std::min(1.0, 1.0 * kThumbnailSide / std::max(size.width, size.height));
   const auto scaled = [&](int side) { return std::max<int>(1, std::lround(side * scale)); };

@@ -8,10 +8,10 @@
 
 #include "absl/log/check.h"
 #include "absl/strings/numbers.h"
-#include "common/image_limits.h"
 #include "common/sha256.h"
 #include "common/status.h"
 #include "services/features/backbone/files.h"
+#include "services/features/image/picture_file.h"
 
 namespace tagbank {
 namespace {
@@ -174,12 +174,11 @@ FeatureCache::FeatureCache(fs::path folder, Precision precision)
       backbone_(BackboneFolder(), precision) {}
 
 absl::StatusOr<CachedPicture> FeatureCache::Get(const fs::path& image) const {
-  absl::StatusOr<std::string> bytes = ReadFile(image, kMaxImageBytes);
-  if (!bytes.ok()) return Invalid(bytes.status().message());
-  std::string digest = Sha256().Add(*bytes).Finish();
+  ASSIGN_OR_RETURN(std::string bytes, ReadImageFile(image));
+  std::string digest = Sha256().Add(bytes).Finish();
   CachedPicture picture;
   CHECK(absl::SimpleHexAtoi(digest.substr(0, 16), &picture.digest));
-  picture.subject = std::make_unique<FileSubject>(image, *std::move(bytes), backbone_,
+  picture.subject = std::make_unique<FileSubject>(image, std::move(bytes), backbone_,
                                                   Shelf{folder_, backbone_key_, std::move(digest)});
   return picture;
 }

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 
-#include "common/image_limits.h"
 #include "common/label_index.h"
 #include "common/status.h"
 #include "services/training/detectors/boxes/detection.h"
-#include "services/training/detectors/boxes/each_image.h"
+#include "services/training/detectors/each_image.h"
 
 namespace tagbank {
 namespace {
@@ -51,12 +50,6 @@ std::vector<BoxedObject> BoxedImage::ObjectsOf(int label) const {
   std::vector<BoxedObject> found = objects;
   std::erase_if(found, [&](const BoxedObject& object) { return object.label != label; });
   return found;
-}
-
-absl::StatusOr<Picture> ReadPicture(const fs::path& path, int min_side) {
-  const absl::StatusOr<std::string> bytes = ReadFile(path, kMaxImageBytes);
-  if (!bytes.ok()) return Invalid(bytes.status().message());
-  return InContext(path.native(), DecodeImage(*bytes, {.min_side = min_side}));
 }
 
 absl::StatusOr<BoxedData> ReadBoxedData(const fs::path& training, const fs::path& test,

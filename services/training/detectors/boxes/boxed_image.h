@@ -7,7 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "common/worker_pool.h"
-#include "services/features/image/decode.h"
+#include "services/features/image/picture_file.h"
 #include "services/training/data/boxes.h"
 #include "services/training/examples/reporter.h"
 
@@ -34,9 +34,6 @@ struct BoxedData {
   // With the same classes as `training`; objects of any other are dropped.
   BoxedImages test;
 };
-
-// Every fault of the file is INVALID_ARGUMENT, and names it.
-absl::StatusOr<Picture> ReadPicture(const fs::path& path, int min_side);
 
 // `test` may be empty. Images that cannot be read are named and left out.
 absl::StatusOr<BoxedData> ReadBoxedData(const fs::path& training, const fs::path& test,

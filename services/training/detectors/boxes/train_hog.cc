@@ -4,10 +4,10 @@
 
 #include "common/status.h"
 #include "services/features/classic/pixel_feature.h"
-#include "services/training/detectors/boxes/each_image.h"
 #include "services/training/detectors/boxes/latent_svm.h"
-#include "services/training/detectors/boxes/scorecard.h"
 #include "services/training/detectors/boxes/train.h"
+#include "services/training/detectors/each_image.h"
+#include "services/training/detectors/scorecard.h"
 
 namespace tagbank {
 namespace {

@@ -1,7 +1,6 @@
 #include "services/training/detectors/regions/cell_sample.h"
 
 #include <algorithm>
-#include <numeric>
 #include <random>
 
 #include "common/feature_layout.h"
@@ -9,6 +8,7 @@
 #include "common/status.h"
 #include "services/features/classic/pixel_feature.h"
 #include "services/features/classic/stuff/cells.h"
+#include "services/training/detectors/each_image.h"
 
 namespace tagbank {
 namespace {
@@ -17,12 +17,6 @@ namespace {
 std::vector<int> Shuffled(std::vector<int> items, int seed) {
   std::mt19937 random(seed);
   for (size_t i = items.size(); i > 1; --i) std::swap(items[i - 1], items[random() % i]);
-  return items;
-}
-
-std::vector<int> UpTo(size_t count) {
-  std::vector<int> items(count);
-  std::iota(items.begin(), items.end(), 0);
   return items;
 }
 
@@ -61,7 +55,7 @@ absl::StatusOr<CellSample> SampleCells(const MaskSet& set, WorkerPool& pool, Rep
     const Matrix cells = DescribeCells(picture.pixels);
     const Matrix shares = CellShares(picture.labels, static_cast<int>(set.classes().size()));
     int row = image * quota;
-    for (const int cell : Shuffled(UpTo(kCells), image)) {
+    for (const int cell : Shuffled(Indices(kCells), image)) {
       int label = 0;
       if (shares.row(cell).maxCoeff(&label) == 0) continue;
       labels[row] = label;
@@ -71,7 +65,7 @@ absl::StatusOr<CellSample> SampleCells(const MaskSet& set, WorkerPool& pool, Rep
   };
   RETURN_IF_ERROR(ForEachMasked(set, "reading", pool, reporter, take).status());
 
-  std::vector<int> rows = UpTo(labels.size());
+  std::vector<int> rows = Indices(labels.size());
   std::erase_if(rows, [&](int row) { return labels[row] == kUnlabelled; });
   KeepRows(rows, sample.cells);
   sample.labels = Pick(labels, rows);
@@ -103,7 +97,7 @@ std::vector<bool> HoldOut(const std::vector<std::vector<int>>& by_class, int ima
     for (const int image : by_class[label]) classes_in[image].push_back(label);
     left.push_back(static_cast<int>(by_class[label].size()));
   }
-  std::vector<int> order = UpTo(by_class.size());
+  std::vector<int> order = Indices(by_class.size());
   std::ranges::stable_sort(order, {}, [&](int label) { return left[label]; });
 
   std::vector<bool> held(images);

@@ -5,10 +5,9 @@
 #include <charconv>
 
 #include "common/feature_layout.h"
-#include "common/image_limits.h"
 #include "common/label_index.h"
 #include "common/status.h"
-#include "services/features/image/decode.h"
+#include "services/features/image/picture_file.h"
 #include "services/training/data/layout.h"
 #include "services/training/data/text.h"
 #include "services/training/detectors/regions/mask_file.h"
@@ -46,13 +45,6 @@ absl::StatusOr<std::string_view> NameIn(std::string_view line, int value) {
                    " belongs; list the classes in the order of their values, from 0");
   }
   return line.substr(name);
-}
-
-template <typename Result>
-absl::StatusOr<Result> DecodeFile(const fs::path& path, const auto& decode) {
-  const absl::StatusOr<std::string> bytes = ReadFile(path, kMaxImageBytes);
-  if (!bytes.ok()) return Invalid(bytes.status().message());
-  return InContext(path.string(), decode(*bytes));
 }
 
 }  // namespace
@@ -137,17 +129,10 @@ absl::StatusOr<MaskedPicture> MaskSet::Load(int image, int min_side) const {
   if (!IsFile(mask.replace_extension(".PNG")) && !IsFile(mask.replace_extension(".png"))) {
     return Invalid(path.string(), " has no mask ", mask.string());
   }
-  ASSIGN_OR_RETURN(const Picture picture, DecodeFile<Picture>(
-                                              path,
-                                              [&](std::string_view bytes) {
-                                                return DecodeImage(bytes, {.min_side = min_side});
-                                              }));
-  ASSIGN_OR_RETURN(cv::Mat1i labels, DecodeFile<cv::Mat1i>(
-                                         mask,
-                                         [&](std::string_view bytes) {
-                                           return DecodeMask(bytes,
-                                                             {picture.width, picture.height});
-                                         }));
+  ASSIGN_OR_RETURN(const Picture picture, ReadPicture(path, min_side));
+  ASSIGN_OR_RETURN(const std::string bytes, ReadImageFile(mask));
+  ASSIGN_OR_RETURN(cv::Mat1i labels,
+                   InContext(mask.string(), DecodeMask(bytes, {picture.width, picture.height})));
   for (int& value : labels) {
     const bool listed = value < std::ssize(label_of_value_);
     if (!listed && value != kIgnoredValue) {

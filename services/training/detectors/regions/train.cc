@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -10,11 +9,12 @@
 #include "common/pick.h"
 #include "common/status.h"
 #include "services/features/classic/stuff/networks.h"
-#include "services/training/detectors/boxes/scorecard.h"
+#include "services/training/detectors/each_image.h"
 #include "services/training/detectors/patch_filters.h"
 #include "services/training/detectors/regions/cell_sample.h"
 #include "services/training/detectors/regions/fit_network.h"
 #include "services/training/detectors/regions/pixel_accuracy.h"
+#include "services/training/detectors/scorecard.h"
 #include "services/training/evaluation/measures.h"
 
 namespace tagbank {
@@ -87,8 +87,7 @@ Detectors FitKept(const DetectorRequest& request, const CellSample& sample, cons
   for (const int window : kWindows) detectors.spec.add_windows(window);
   for (const int label : kept) detectors.spec.add_objects(classes[label]);
   detectors.filters.resize(std::ssize(kept), kStuffFilterSize);
-  std::vector<int> rows(sample.labels.size());
-  std::iota(rows.begin(), rows.end(), 0);
+  const std::vector<int> rows = Indices(sample.labels.size());
   request.reporter.Begin("fitting", "classes", std::ssize(kept));
   request.pool.ParallelFor(static_cast<int>(kept.size()), [&](int i) {
     detectors.filters.row(i) = *Fit(sample, scale, rows, kept[i]);

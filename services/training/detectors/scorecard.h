@@ -1,6 +1,6 @@
 // Whether a detector is kept, and the report that says so.
-#ifndef TAGBANK_SERVICES_TRAINING_DETECTORS_BOXES_SCORECARD_H_
-#define TAGBANK_SERVICES_TRAINING_DETECTORS_BOXES_SCORECARD_H_
+#ifndef TAGBANK_SERVICES_TRAINING_DETECTORS_SCORECARD_H_
+#define TAGBANK_SERVICES_TRAINING_DETECTORS_SCORECARD_H_
 
 #include <optional>
 #include <string>
@@ -29,4 +29,4 @@ std::vector<std::string> ReportScores(absl::Span<const Scorecard> cards, std::st
 
 }  // namespace tagbank
 
-#endif  // TAGBANK_SERVICES_TRAINING_DETECTORS_BOXES_SCORECARD_H_
+#endif  // TAGBANK_SERVICES_TRAINING_DETECTORS_SCORECARD_H_

@@ -1,4 +1,4 @@
-#include "services/training/detectors/boxes/scorecard.h"
+#include "services/training/detectors/scorecard.h"
 
 #include "absl/strings/str_format.h"
 

@@ -1,6 +1,6 @@
 // Work on many images in parallel, with bounded memory and a result that no thread count changes.
-#ifndef TAGBANK_SERVICES_TRAINING_DETECTORS_BOXES_EACH_IMAGE_H_
-#define TAGBANK_SERVICES_TRAINING_DETECTORS_BOXES_EACH_IMAGE_H_
+#ifndef TAGBANK_SERVICES_TRAINING_DETECTORS_EACH_IMAGE_H_
+#define TAGBANK_SERVICES_TRAINING_DETECTORS_EACH_IMAGE_H_
 
 #include <algorithm>
 #include <numeric>
@@ -50,4 +50,4 @@ absl::Status ForEachImage(const std::string& title, absl::Span<const int> images
 
 }  // namespace tagbank
 
-#endif  // TAGBANK_SERVICES_TRAINING_DETECTORS_BOXES_EACH_IMAGE_H_
+#endif  // TAGBANK_SERVICES_TRAINING_DETECTORS_EACH_IMAGE_H_

@@ -112,7 +112,10 @@ def test_multi_label_measures_match_scikit_learn(
     file, images, truth = flickr
     # The cache keeps the embedding as it is, so this model's figures must agree exactly.
     model = tmp_path / "model"
-    result = tagbank("train", file, "--features", "embedding", "--out", model, "--cache", cache)
+    # With --fast it also finds what the default model has cached.
+    result = tagbank(
+        "train", file, "--features=embedding", "--fast", "--out", model, "--cache", cache
+    )
     assert result.returncode == 0, result.stderr
     # Against other labels than it has learnt.
     truth = truth ^ (np.random.default_rng(1).random(truth.shape) < 0.2)

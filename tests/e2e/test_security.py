@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 import pytest
@@ -137,16 +138,18 @@ def test_tls_at_the_gateway_and_mutual_tls_behind_it(pulled, tmp_path, keys, tag
         assert "cat" in [label["name"] for label in answer["labels"]]
         trusting = ["--tls-ca", ours.cert, "--tls-name", "backend.test"]
         stranger_cert, stranger_key = theirs.issue("stranger")
-        for address, *options in [
+        refused = [
             [gateway.address],
             [gateway.address, "--tls"],
             [gateway.address, "--tls-ca", theirs.cert],
             [gateway.address, *trusting],
             [backend, *trusting],
             [backend, *trusting, "--tls-cert", stranger_cert, "--tls-key", stranger_key],
-        ]:
-            result = call(address, *options)
-            assert (result.returncode, result.stdout) == (1, ""), options
+        ]
+        with ThreadPoolExecutor(len(refused)) as pool:  # Each waits out its retries.
+            results = list(pool.map(lambda arguments: call(*arguments), refused))
+        for result in results:
+            assert (result.returncode, result.stdout) == (1, ""), result.args
             assert "cannot use the server" in result.stderr
         known = call(backend, *trusting, "--tls-cert", outer_cert, "--tls-key", outer_key)
         assert json.loads(known.stdout) == answer

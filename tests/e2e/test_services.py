@@ -101,10 +101,12 @@ def test_list_models_names_the_version_that_answers(annotator, photos):
     assert {x.name for x in default.manifest.labels} == {x.name for x in answer.labels}
 
 
-def test_every_role_has_health_and_reflection(backends, cluster):
-    for role, address in (backends | {"annotator": cluster.address}).items():
-        service = f"tagbank.v1.{role.title()}"
-        assert [name for name in grpcurl(address, "list").split() if "tagbank" in name] == [service]
+def test_every_role_has_health_and_reflection(backends, cluster, server):
+    offers = {address: [role] for role, address in backends.items()}
+    offers |= {cluster.address: ["annotator"], server.address: ["annotator", *BACKENDS]}
+    for address, names in offers.items():
+        listed = {name for name in grpcurl(address, "list").split() if "tagbank" in name}
+        assert listed == {f"tagbank.v1.{name.title()}" for name in names}
         assert json.loads(grpcurl(address, "grpc.health.v1.Health/Check")) == {"status": "SERVING"}
 
 

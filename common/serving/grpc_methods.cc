@@ -5,7 +5,6 @@
 #include <grpcpp/support/method_handler.h>
 #include <grpcpp/support/sync_stream.h>
 
-#include "absl/algorithm/container.h"
 #include "common/rpc.h"
 
 namespace tagbank {
@@ -35,6 +34,17 @@ Call CallOf(const grpc::ServerContext& context) {
 
 }  // namespace
 
+void GrpcMethods::Register(grpc::ServerBuilder& builder) {
+  for (auto& [name, service] : services_) builder.RegisterService(&service);
+}
+
+std::vector<std::string> GrpcMethods::services() const {
+  std::vector<std::string> names;
+  names.reserve(services_.size());
+  for (const auto& [name, service] : services_) names.push_back(name);
+  return names;
+}
+
 absl::Status GrpcMethods::Parse(grpc::ByteBuffer& bytes, google::protobuf::Message& request) {
   if (Traits::Deserialize(&bytes, &request).ok()) return absl::OkStatus();
   return Invalid("the request is not a ", request.GetTypeName(), ", or has text that is not UTF-8");
@@ -63,9 +73,8 @@ void GrpcMethods::AddHandler(const std::string& service, const std::string& name
     if (status.ok()) stream->WriteLast(bytes, {});
     return ToGrpc(status);
   };
-  if (!absl::c_linear_search(services_, service)) services_.push_back(service);
   paths_.push_back(absl::StrCat("/", service, "/", name));
-  AddMethod(new grpc::internal::RpcServiceMethod(
+  services_[service].AddMethod(new grpc::internal::RpcServiceMethod(
       paths_.back().c_str(), grpc::internal::RpcMethod::BIDI_STREAMING,
       new grpc::internal::StreamedUnaryHandler<grpc::ByteBuffer, grpc::ByteBuffer>(answer)));
 }

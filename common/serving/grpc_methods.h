@@ -3,10 +3,12 @@
 
 #include <grpcpp/impl/proto_utils.h>
 #include <grpcpp/impl/service_type.h>
+#include <grpcpp/server_builder.h>
 #include <grpcpp/support/byte_buffer.h>
 
 #include <deque>
 #include <functional>
+#include <map>
 #include <string>
 #include <type_traits>
 #include <vector>
@@ -18,7 +20,7 @@ namespace tagbank {
 
 // Unary gRPC methods, each behind an Interceptor. gRPC's own interceptors cannot refuse a call, and
 // generated services read a whole request before any code of ours may.
-class GrpcMethods final : public grpc::Service {
+class GrpcMethods {
  public:
   // See Interceptor for `admission`.
   explicit GrpcMethods(const Admission* admission) : admission_(admission) {}
@@ -37,10 +39,17 @@ class GrpcMethods final : public grpc::Service {
                });
   }
 
+  // `builder`'s server must end before this does.
+  void Register(grpc::ServerBuilder& builder);
   // The names of the services that have a method here.
-  const std::vector<std::string>& services() const { return services_; }
+  std::vector<std::string> services() const;
 
  private:
+  // Reflection takes one name from each.
+  struct Service final : grpc::Service {
+    using grpc::Service::AddMethod;
+  };
+
   // Replaces the bytes of the request with those of the response.
   using Handler = std::function<absl::Status(const Call&, grpc::ByteBuffer&)>;
 
@@ -51,7 +60,7 @@ class GrpcMethods final : public grpc::Service {
   void AddHandler(const std::string& service, const std::string& name, Handler handler);
 
   const Admission* admission_;
-  std::vector<std::string> services_;
+  std::map<std::string, Service> services_;
   // gRPC keeps pointers to these.
   std::deque<std::string> paths_;
 };

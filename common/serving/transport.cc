@@ -12,6 +12,7 @@
 #include "clients/cpp/both_ends.h"
 #include "common/image_limits.h"
 #include "common/serving/api_keys.h"
+#include "common/serving/grpc_methods.h"
 #include "common/status.h"
 #include "tagbank/channel.h"
 
@@ -48,13 +49,13 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> Connect(const std::string& target
                               .api_key = std::string(key)});
 }
 
-absl::StatusOr<std::unique_ptr<grpc::Server>> Listen(grpc::Service& service,
+absl::StatusOr<std::unique_ptr<grpc::Server>> Listen(GrpcMethods& methods,
                                                      const PortOptions& options, Address& address) {
   ASSIGN_OR_RETURN(const auto credentials, ServerCredentials(options.tls));
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
-  builder.RegisterService(&service);
+  methods.Register(builder);
   builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
   builder.SetResourceQuota(grpc::ResourceQuota().Resize(options.buffer_bytes));
   // By default a second server would share the port in silence, and answer half the calls.
@@ -73,9 +74,9 @@ absl::StatusOr<std::unique_ptr<grpc::Server>> Listen(grpc::Service& service,
   return server;
 }
 
-std::unique_ptr<grpc::Server> ServeInProcess(grpc::Service& service) {
+std::unique_ptr<grpc::Server> ServeInProcess(GrpcMethods& methods) {
   grpc::ServerBuilder builder;
-  builder.RegisterService(&service);
+  methods.Register(builder);
   builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
   return builder.BuildAndStart();
 }

@@ -16,6 +16,8 @@
 
 namespace tagbank {
 
+class GrpcMethods;
+
 // Spreads calls over all the addresses of `target`, which is HOST:PORT or any gRPC target. They
 // carry the key in $TAGBANK_API_KEY, if that is set.
 absl::StatusOr<std::shared_ptr<grpc::Channel>> Connect(const std::string& target,
@@ -29,12 +31,12 @@ struct PortOptions {
   int64_t buffer_bytes = 0;
 };
 
-// Serves `service`, health and reflection, and sets the port of `address` to the one it bound.
-absl::StatusOr<std::unique_ptr<grpc::Server>> Listen(grpc::Service& service,
+// Serves `methods`, health and reflection, and sets the port of `address` to the one it bound.
+absl::StatusOr<std::unique_ptr<grpc::Server>> Listen(GrpcMethods& methods,
                                                      const PortOptions& options, Address& address);
 
 // A server that only InProcessChannel reaches.
-std::unique_ptr<grpc::Server> ServeInProcess(grpc::Service& service);
+std::unique_ptr<grpc::Server> ServeInProcess(GrpcMethods& methods);
 std::shared_ptr<grpc::Channel> InProcessChannel(grpc::Server& server);
 
 }  // namespace tagbank

@@ -1,9 +1,29 @@
 #include "services/features/bank.h"
 
+#include <string_view>
+
+#include "absl/container/flat_hash_map.h"
 #include "common/product.h"
 
 namespace tagbank {
 namespace {
+
+// Each filter's response to each patch. Patches that the backbone merged are multiplied once.
+Matrix Respond(const Matrix& grid, const Matrix& filters) {
+  absl::flat_hash_map<std::string_view, int> places;
+  std::vector<int> distinct;
+  std::vector<int> place_of_patch;
+  for (int patch = 0; patch < grid.rows(); ++patch) {
+    const std::string_view bytes(reinterpret_cast<const char*>(grid.row(patch).data()),
+                                 grid.cols() * sizeof(float));
+    const auto [place, is_new] = places.try_emplace(bytes, distinct.size());
+    if (is_new) distinct.push_back(patch);
+    place_of_patch.push_back(place->second);
+  }
+  if (std::ssize(distinct) == grid.rows()) return MultiplyRows(grid, filters);
+  const auto all = Eigen::placeholders::all;
+  return MultiplyRows(Matrix(grid(distinct, all)), filters)(place_of_patch, all);
+}
 
 // Maps have a row for each position and a column for each detector, so that every step below is an
 // operation on whole rows. Returns the sums over all `window` x `window` squares.
@@ -63,7 +83,7 @@ std::vector<float> Bank::Extract(const Matrix& grid, std::vector<uint8_t>* peaks
   std::vector<float> values(size_);
   if (peaks != nullptr) peaks->resize(size_);
   if (values.empty()) return values;
-  const Matrix responses = MultiplyRows(grid, filters_);
+  const Matrix responses = Respond(grid, filters_);
   for (const Scale& scale : scales_) {
     const Matrix sums = WindowSums(responses, scale.window);
     const int side = kGridSide - scale.window + 1;

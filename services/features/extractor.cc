@@ -91,7 +91,7 @@ absl::StatusOr<std::vector<std::vector<float>>> Extractor::Extract(
 absl::StatusOr<std::vector<float>> Extractor::Responses(Subject& subject, int feature) const {
   const std::optional<Bank>& bank = features_[feature].bank;
   if (!bank) return std::vector<float>();
-  ASSIGN_OR_RETURN(const ImageEncoding* encoding, subject.Encoding(pass_));
+  ASSIGN_OR_RETURN(const ImageEncoding* encoding, subject.Encoding(Pass::kFull));
   return bank->Responses(encoding->grid);
 }
 
@@ -107,7 +107,13 @@ absl::StatusOr<std::vector<float>> Extractor::Feature::Extract(Subject& subject,
     return Pick(values, columns);
   }
   ASSIGN_OR_RETURN(const ImageEncoding* encoding, subject.Encoding(pass));
-  if (bank) return bank->Extract(encoding->grid, peaks);
+  if (bank) {
+    if (pass == Pass::kFull || peaks == nullptr) return bank->Extract(encoding->grid, peaks);
+    // A merged token knows what is in the picture far better than where.
+    ASSIGN_OR_RETURN(const ImageEncoding* full, subject.Encoding(Pass::kFull));
+    bank->Extract(full->grid, peaks);
+    return bank->Extract(encoding->grid);
+  }
   const auto values = encoding->embedding(columns);
   return std::vector<float>(values.begin(), values.end());
 }

@@ -29,12 +29,12 @@ constexpr int kPatchValues = 3 * kPatchSide * kPatchSide;
 constexpr int kTextTokens = 64;
 
 // The most tokens that are left after each layer's attention. Early layers have not yet told what
-// matters in a picture, so they merge little.
+// matters in a picture, so they merge nothing.
 using Schedule = std::array<int, kLayers>;
 constexpr int kAll = kPatches;
 constexpr Schedule kMergingNone = {kAll, kAll, kAll, kAll, kAll, kAll,
                                    kAll, kAll, kAll, kAll, kAll, kAll};
-constexpr Schedule kMerging = {kAll, kAll, 174, 150, 126, 102, 102, 84, 84, 84, 84, 84};
+constexpr Schedule kMerging = {kAll, kAll, kAll, 168, 138, 114, 114, 96, 96, 72, 72, 72};
 
 auto AsMatrix(const LinearWeights& weights) {
   return Matrix::Map(weights.weight.data(), weights.outputs(), weights.inputs());

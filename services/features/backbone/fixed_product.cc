@@ -1,6 +1,7 @@
 #include "services/features/backbone/fixed_product.h"
 
 #include "common/product.h"
+#include "services/features/backbone/huge_pages.h"
 
 namespace tagbank {
 namespace {
@@ -28,11 +29,13 @@ FixedProduct::FixedProduct(const dnnl::memory::desc& left, const dnnl::memory::d
                            const dnnl::memory::desc& out)
     : plan_(Engine(), left, right, out, CallersScratch()), product_(plan_) {}
 
-dnnl::memory FixedProduct::Pack(const dnnl::memory::desc& layout, const void* right) const {
+std::shared_ptr<std::byte> FixedProduct::Pack(const dnnl::memory::desc& layout,
+                                              const void* right) const {
   dnnl::memory plain = View(layout, right);
-  dnnl::memory packed(plan_.weights_desc(), Engine());
+  auto bytes = AllocateInHugePages(packed_layout().get_size());
+  dnnl::memory packed = View(packed_layout(), bytes.get());
   dnnl::reorder(plain, packed).execute(dnnl::stream(Engine()), plain, packed);
-  return packed;
+  return bytes;
 }
 
 void FixedProduct::Run(const void* left, const void* right, void* out) const {

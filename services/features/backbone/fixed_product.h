@@ -6,6 +6,7 @@
 #include <dnnl.hpp>
 #include <functional>
 #include <map>
+#include <memory>
 #include <unordered_map>
 
 #include "absl/synchronization/mutex.h"
@@ -39,7 +40,8 @@ class FixedProduct {
   FixedProduct(const dnnl::memory::desc& left, const dnnl::memory::desc& right,
                const dnnl::memory::desc& out);
 
-  dnnl::memory Pack(const dnnl::memory::desc& layout, const void* right) const;
+  dnnl::memory::desc packed_layout() const { return plan_.weights_desc(); }
+  std::shared_ptr<std::byte> Pack(const dnnl::memory::desc& layout, const void* right) const;
   void Run(const void* left, const void* right, void* out) const;
 
   // For many small runs in a row on one thread, where setting each up would take as long as it.

@@ -44,6 +44,7 @@ Linear::Linear(const std::vector<LinearWeights>& parts, Precision precision)
     return dnnl::memory::desc({inputs_, outputs()}, int8_ ? Type::s8 : Type::f32, order);
   };
   const FixedProduct usual = Compile(kUsualTokens, layout(Layout::any));
+  layout_ = usual.packed_layout();
   weights_ = int8_ ? usual.Pack(layout(Layout::ba), Quantize(parts).data())
                    : usual.Pack(layout(Layout::ba), Joined(parts, &LinearWeights::weight).data());
 }
@@ -82,8 +83,7 @@ void Linear::Multiply(int tokens, absl::FunctionRef<void(int, absl::Span<float>)
   if (!int8_) {
     const absl::Span<float> rows = floats.Take(size);
     for (int token = 0; token < tokens; ++token) fill(token, Row(rows, token, inputs_));
-    product.Run(rows.data(), weights_.get_data_handle(),
-                sums.floats.Take(tokens * bias_.size()).data());
+    product.Run(rows.data(), weights_.get(), sums.floats.Take(tokens * bias_.size()).data());
     return;
   }
   const absl::Span<float> row = floats.Take(inputs_);
@@ -93,8 +93,7 @@ void Linear::Multiply(int tokens, absl::FunctionRef<void(int, absl::Span<float>)
     fill(token, row);
     steps[token] = kernels::Quantize(row, Row(rows, token, inputs_));
   }
-  product.Run(rows.data(), weights_.get_data_handle(),
-              sums.integers.Take(tokens * bias_.size()).data());
+  product.Run(rows.data(), weights_.get(), sums.integers.Take(tokens * bias_.size()).data());
 }
 
 void Linear::Read(Sums& sums, int token, absl::Span<float> out, bool accumulate) const {

@@ -51,8 +51,9 @@ class Linear {
   hwy::AlignedVector<float> bias_;
   hwy::AlignedVector<float> scale_;
   hwy::AlignedVector<int32_t> offset_;
-  dnnl::memory weights_;
-  ProductsByTokens products_{[this](int tokens) { return Compile(tokens, weights_.get_desc()); }};
+  dnnl::memory::desc layout_;
+  std::shared_ptr<std::byte> weights_;
+  ProductsByTokens products_{[this](int tokens) { return Compile(tokens, layout_); }};
 };
 
 }  // namespace tagbank

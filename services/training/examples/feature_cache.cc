@@ -18,7 +18,7 @@ namespace {
 
 // Change this whenever the same file would be decoded or encoded otherwise, or PackedEncoding
 // changes.
-constexpr std::string_view kRecipe = "1";
+constexpr std::string_view kRecipe = "2";
 constexpr const char* kSizeKey = "size-1";
 constexpr int kPatches = kGridSide * kGridSide;
 

@@ -30,7 +30,9 @@ float SlowValue(const Matrix& grid, const Matrix& filters, int object, int windo
 }
 
 TEST(BankTest, WholeAndPartialBanksMatchTheDefinition) {
-  const Matrix grid = Matrix::Random(Eigen::Index{kGridSide} * kGridSide, 8);
+  Matrix grid = Matrix::Random(Eigen::Index{kGridSide} * kGridSide, 8);
+  // As if the backbone had merged these patches.
+  for (const int patch : {1, 50, 51, 195}) grid.row(patch) = grid.row(20);
   const Matrix filters = Matrix::Random(4, 8);
   const std::vector<uint32_t> windows = {1, 4, 12, 14};
   std::vector<int32_t> all(filters.rows() * windows.size() * kPyramidCells);

@@ -43,10 +43,7 @@ def test_explaining_changes_nothing_else(annotate, photos):
     assert explained == annotate(*photos.values())
 
 
-MERGED = pytest.mark.xfail(reason="with merged tokens, a region can land on plain background")
-
-
-@pytest.mark.parametrize("model", ["accurate", pytest.param("default", marks=MERGED)])
+@pytest.mark.parametrize("model", ["accurate", "default"])
 def test_the_region_is_the_corner_with_the_cat(annotate, photos, tmp_path, model):
     cases = list(itertools.product([0, 1], [0, 1], [False, True]))
     for number, (column, row, turned) in enumerate(cases):

@@ -85,7 +85,6 @@ def test_the_heat_and_the_region_lie_over_the_cat_of_a_turned_photo(visit, photo
     exif[0x0112] = 6
     picture.transpose(Image.Transpose.ROTATE_90).save(tmp_path / "corner.jpg", exif=exif)
     page = visit()
-    page.select_option("#model", "accurate")
     choose(page, tmp_path / "corner.jpg")
     label(page, "cat").click()
     expect(page.get_by_role("img", name="Heat map of cat")).to_be_visible()

@@ -13,7 +13,7 @@ unset CFLAGS CPPFLAGS CXXFLAGS LDFLAGS CMAKE_PREFIX_PATH PKG_CONFIG_PATH
 
 # The tests of our own threads and locks. gRPC's threads would be invisible to TSan.
 readonly THREAD_TESTS=({common,feature_cache,scheduler,serving,threads}_test)
-readonly SERVING_TESTS=(tests/e2e/test_{annotate,models,overload,rollouts,rules,security,services,serving}.py)
+readonly SERVING_TESTS=(tests/e2e/test_{annotate,http,models,overload,rollouts,rules,security,services,serving}.py)
 
 # build_with SANITIZER TARGET...: in build/SANITIZER, which $tree then names. It takes clang from
 # the tools, and every header and library from the same place as the normal build.
@@ -69,7 +69,9 @@ address() {
   collect_reports
   local status=0
   ctest --test-dir "$tree" --parallel "$(job_count)" --output-on-failure --no-tests=error || status=1
-  TAGBANK_BINARY=$tree/bin/tagbank "$tools_env/bin/python" -m pytest "${SERVING_TESTS[@]}" || status=1
+  # ASan holds on to freed memory, which one test would take for ours.
+  TAGBANK_BINARY=$tree/bin/tagbank "$tools_env/bin/python" -m pytest "${SERVING_TESTS[@]}" \
+    -k 'not flood_of_large_requests' || status=1
   finish "$status"
 }
 
@@ -106,6 +108,7 @@ fuzz() {
 
 # The libraries' code fills containers without the marks that ours would check.
 export ASAN_OPTIONS=detect_container_overflow=0:handle_abort=1
+export LSAN_OPTIONS=suppressions=$root/tests/fuzz/leaks.txt:print_suppressions=0
 export UBSAN_OPTIONS=print_stacktrace=1
 export TSAN_OPTIONS=second_deadlock_stack=1
 export OPENBLAS_NUM_THREADS=1

@@ -1,5 +1,6 @@
 #include "services/features/bank.h"
 
+#include <algorithm>
 #include <string_view>
 
 #include "absl/container/flat_hash_map.h"
@@ -8,22 +9,26 @@
 namespace tagbank {
 namespace {
 
-// Each filter's response to each patch. Patches that the backbone merged are multiplied once.
-Matrix Respond(const Matrix& grid, const Matrix& filters) {
-  absl::flat_hash_map<std::string_view, int> places;
-  std::vector<int> distinct;
-  std::vector<int> place_of_patch;
-  for (int patch = 0; patch < grid.rows(); ++patch) {
-    const std::string_view bytes(reinterpret_cast<const char*>(grid.row(patch).data()),
-                                 grid.cols() * sizeof(float));
-    const auto [place, is_new] = places.try_emplace(bytes, distinct.size());
-    if (is_new) distinct.push_back(patch);
-    place_of_patch.push_back(place->second);
+constexpr int kBlockDetectors = 256;
+
+// Patches that the backbone merged are equal, and need multiplying only once.
+struct DistinctPatches {
+  explicit DistinctPatches(const Matrix& grid) {
+    absl::flat_hash_map<std::string_view, int> rows_by_bytes;
+    std::vector<int> firsts;
+    for (int patch = 0; patch < grid.rows(); ++patch) {
+      const std::string_view bytes(reinterpret_cast<const char*>(grid.row(patch).data()),
+                                   grid.cols() * sizeof(float));
+      const auto [row, is_new] = rows_by_bytes.try_emplace(bytes, firsts.size());
+      if (is_new) firsts.push_back(patch);
+      row_of_patch.push_back(row->second);
+    }
+    rows = grid(firsts, Eigen::placeholders::all);
   }
-  if (std::ssize(distinct) == grid.rows()) return MultiplyRows(grid, filters);
-  const auto all = Eigen::placeholders::all;
-  return MultiplyRows(Matrix(grid(distinct, all)), filters)(place_of_patch, all);
-}
+
+  Matrix rows;
+  std::vector<int> row_of_patch;
+};
 
 // Maps have a row for each position and a column for each detector, so that every step below is an
 // operation on whole rows. Returns the sums over all `window` x `window` squares.
@@ -68,13 +73,16 @@ uint8_t PeakOf(const Matrix& maps, int object, int width, const Area& area) {
 Bank::Bank(const Matrix& filters, absl::Span<const uint32_t> windows,
            absl::Span<const int32_t> columns)
     : size_(columns.size()) {
-  for (const uint32_t window : windows) scales_.push_back({.window = static_cast<int>(window)});
+  std::vector<Scale> blank;
+  for (const uint32_t window : windows) blank.push_back({.window = static_cast<int>(window)});
   std::vector<int> objects;
   for (int position = 0; position < std::ssize(columns); ++position) {
     const BankValue value = BankValueAt(columns[position], static_cast<int>(windows.size()));
     if (objects.empty() || objects.back() != value.object) objects.push_back(value.object);
-    scales_[value.scale].by_cell[value.cell].push_back(
-        {.position = position, .object = static_cast<int>(objects.size()) - 1});
+    const int run = static_cast<int>(objects.size()) - 1;
+    scales_by_block_.resize((run / kBlockDetectors) + 1, blank);
+    scales_by_block_.back()[value.scale].by_cell[value.cell].push_back(
+        {.position = position, .object = run % kBlockDetectors});
   }
   filters_ = filters(objects, Eigen::placeholders::all);
 }
@@ -82,9 +90,20 @@ Bank::Bank(const Matrix& filters, absl::Span<const uint32_t> windows,
 std::vector<float> Bank::Extract(const Matrix& grid, std::vector<uint8_t>* peaks) const {
   std::vector<float> values(size_);
   if (peaks != nullptr) peaks->resize(size_);
-  if (values.empty()) return values;
-  const Matrix responses = Respond(grid, filters_);
-  for (const Scale& scale : scales_) {
+  const DistinctPatches patches(grid);
+  Eigen::Index first = 0;
+  for (const std::vector<Scale>& scales : scales_by_block_) {
+    const Eigen::Index count = std::min<Eigen::Index>(kBlockDetectors, filters_.rows() - first);
+    const Matrix responses = MultiplyRows(patches.rows, filters_.middleRows(first, count));
+    Pool(responses(patches.row_of_patch, Eigen::placeholders::all), scales, values, peaks);
+    first += count;
+  }
+  return values;
+}
+
+void Bank::Pool(const Matrix& responses, const std::vector<Scale>& scales,
+                std::vector<float>& values, std::vector<uint8_t>* peaks) {
+  for (const Scale& scale : scales) {
     const Matrix sums = WindowSums(responses, scale.window);
     const int side = kGridSide - scale.window + 1;
     const auto area = static_cast<float>(scale.window * scale.window);
@@ -101,7 +120,6 @@ std::vector<float> Bank::Extract(const Matrix& grid, std::vector<uint8_t>* peaks
       }
     }
   }
-  return values;
 }
 
 std::vector<float> Bank::Responses(const Matrix& grid) const {

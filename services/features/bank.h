@@ -31,7 +31,7 @@ class Bank {
   std::vector<float> Responses(const Matrix& grid) const;
 
  private:
-  // A value to compute, with the object counted among those that are run.
+  // A value to compute, with the object counted within its block.
   struct Wanted {
     int position;
     int object;
@@ -41,8 +41,13 @@ class Bank {
     std::array<std::vector<Wanted>, kPyramidCells> by_cell{};
   };
 
+  // Sets the values that `scales` want of these response maps.
+  static void Pool(const Matrix& responses, const std::vector<Scale>& scales,
+                   std::vector<float>& values, std::vector<uint8_t>* peaks);
+
   Matrix filters_;
-  std::vector<Scale> scales_;
+  // Detectors are run a block at a time, so that their maps stay in cache.
+  std::vector<std::vector<Scale>> scales_by_block_;
   size_t size_;
 };
 

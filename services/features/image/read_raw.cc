@@ -84,7 +84,8 @@ absl::StatusOr<Raster> ReadRaw(std::string_view bytes, const DecodeOptions& opti
   settings.gamm[1] = 12.92;
   DecodeOptions polled = options;
   file->set_progress_handler(PollCancelled, &polled);
-  // Asking for the sizes used the first opening up.
+  // Asking for the sizes used the first opening up. A second one would not free its stream.
+  file->recycle_datastream();
   RETURN_IF_ERROR(Check(file->open_buffer(bytes.data(), bytes.size())));
   const int64_t area = PixelsIn(raster.full_size);
   const int64_t held = DevelopingBytes(*file, settings.half_size != 0);

@@ -33,11 +33,11 @@ TEST(BankTest, WholeAndPartialBanksMatchTheDefinition) {
   Matrix grid = Matrix::Random(Eigen::Index{kGridSide} * kGridSide, 8);
   // As if the backbone had merged these patches.
   for (const int patch : {1, 50, 51, 195}) grid.row(patch) = grid.row(20);
-  const Matrix filters = Matrix::Random(4, 8);
+  const Matrix filters = Matrix::Random(300, 8);
   const std::vector<uint32_t> windows = {1, 4, 12, 14};
   std::vector<int32_t> all(filters.rows() * windows.size() * kPyramidCells);
   std::iota(all.begin(), all.end(), 0);
-  for (const size_t kept : {all.size(), size_t{20}, size_t{2}, size_t{0}}) {
+  for (const size_t kept : {size_t{1500}, size_t{20}, size_t{2}, size_t{0}}) {
     std::vector<int32_t> columns;
     std::ranges::sample(all, std::back_inserter(columns), static_cast<int>(kept),
                         std::mt19937(kept));

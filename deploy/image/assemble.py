@@ -99,7 +99,7 @@ def assemble(program: Path, home: Path, root: Root, weights_root: Root) -> None:
     for path, text in _TEXTS.items():
         root.place(path).write_text(text)
     root.place("/models").mkdir()
-    root.place("/tmp").mkdir()
+    root.place("/tmp").mkdir(exist_ok=True)  # The checkout may lie in it.
     root.place("/tmp").chmod(0o1777)
 
     parts = licences.parts(CHECKOUT, ENVIRONMENT, {*loaded, _CERTIFICATES})

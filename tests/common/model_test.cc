@@ -407,6 +407,7 @@ TEST(PerModel, KeepsWhatItMadeForAsLongAsEachVersionLives) {
   PerModel<Derived> derived;
   std::vector<std::shared_ptr<const Model>> models;
   std::vector<std::weak_ptr<const Derived>> made;
+  made.reserve(100);
   for (int i = 0; i < 100; ++i) {
     made.emplace_back(derived.Get(models.emplace_back(std::make_shared<Model>())).value());
   }

@@ -113,7 +113,7 @@ std::vector<int> AllLabels(const v1::Manifest& manifest) {
 
 // Lists `labels`. `model` is null for a server's, whose weights do not travel.
 std::string Describe(std::string_view name, std::string_view digest, const v1::Manifest& manifest,
-                     const std::vector<int>& labels, const Model* model) {
+                     std::string_view rules, const std::vector<int>& labels, const Model* model) {
   std::string text = absl::StrCat(
       Field("model", name), Field("description", manifest.description()),
       Field("format version", absl::StrCat(manifest.format_version())), Field("digest", digest),
@@ -126,7 +126,7 @@ std::string Describe(std::string_view name, std::string_view digest, const v1::M
     if (model != nullptr)
       text += Field("  reads", DescribeUse(manifest.features(i), model->blocks[i]));
   }
-  if (model != nullptr) text += Field("rules", DescribeRules(model->rules));
+  text += Field("rules", DescribeRules(rules));
   text += Field("scores", manifest.single_label() ? "exactly one label a picture (softmax)"
                                                   : "each label on its own (sigmoid)");
   std::set<float> thresholds;
@@ -163,7 +163,7 @@ absl::Status InspectLocal(const InspectOptions& options) {
       std::ranges::any_of(model->manifest.features(), IsBank, &v1::FeatureSpec::name);
   const bool too_many = options.only.empty() && labels.size() > kFewLabels;
   const std::string summary =
-      Describe(local.name, model->digest, model->manifest, labels, model.get());
+      Describe(local.name, model->digest, model->manifest, model->rules, labels, model.get());
   if (!has_bank || too_many) {
     const std::string_view why =
         has_bank ? "the model has many labels; name those to draw with --only LABEL,..."
@@ -189,7 +189,7 @@ absl::Status InspectServer(const InspectOptions& options) {
   std::vector<std::string> descriptions;
   for (const v1::ModelInfo& model : listed.models()) {
     if (options.model.empty() || options.model == model.name()) {
-      descriptions.push_back(Describe(model.name(), model.digest(), model.manifest(),
+      descriptions.push_back(Describe(model.name(), model.digest(), model.manifest(), model.rules(),
                                       AllLabels(model.manifest()), nullptr));
     }
   }

@@ -120,6 +120,9 @@ def test_a_server_offers_a_folder_of_models(tagbank, annotate, own_model, photos
     assert [(label["name"], label["accepted"]) for label in record["labels"]] == [("cat", True)]
     served = [line.split()[1] for line in listing if line.startswith("model:")]
     assert served == ["accurate", "default", "pets"]
+    local = tagbank("inspect", "--model", own_model).stdout.splitlines()
+    (rules,) = (line for line in local if line.startswith("rules:"))
+    assert [line for line in listing if line.startswith("rules:")][-1] == rules
 
 
 def test_a_folder_with_its_own_default_has_no_accurate(tagbank, own_model, tmp_path):

@@ -33,6 +33,7 @@ constexpr bool HasCodebook(std::string_view name) { return name == kOpponentSift
 inline constexpr int kEmbeddingSize = 768;
 // The backbone's patch grid is this many patches a side.
 inline constexpr int kGridSide = 14;
+inline constexpr int kPatches = kGridSide * kGridSide;
 // The cells of a 1x1, a 2x2 and a 4x4 grid, in that order, each row by row.
 inline constexpr int kPyramidCells = 21;
 // Word histograms are ordered by cell, then word. sift has the cells above; opponent-sift has those

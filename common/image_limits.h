@@ -18,6 +18,12 @@ inline absl::Status CheckImageSize(std::string_view image) {
   return Invalid("the image is larger than the limit of ", kMaxImageBytes >> 20, " MiB");
 }
 
+inline absl::Status CheckBatchSize(int images) {
+  constexpr int kMost = 256;
+  if (images <= kMost) return absl::OkStatus();
+  return Invalid("a batch has at most ", kMost, " images, not ", images);
+}
+
 }  // namespace tagbank
 
 #endif  // TAGBANK_COMMON_IMAGE_LIMITS_H_

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "common/glib_string.h"
@@ -41,6 +42,11 @@ std::string LabelKey(std::string_view name) {
   const GlibString composed(g_utf8_normalize(folded.get(), -1, G_NORMALIZE_NFKC));
   return absl::StrJoin(
       absl::StrSplit(composed.get(), absl::ByAnyChar(" \t\r\n_-"), absl::SkipEmpty()), " ");
+}
+
+std::string NewLabelKey(std::string_view name) {
+  if (name.size() > kMaxLabelNameBytes || std::ranges::any_of(name, absl::ascii_iscntrl)) return "";
+  return LabelKey(name);
 }
 
 absl::StatusOr<LabelIndex> LabelIndex::Of(const std::vector<std::string>& names) {

@@ -19,6 +19,12 @@ class Manifest;
 // hyphens, underscores and runs of spaces all count as one space. `name` must be UTF-8.
 std::string LabelKey(std::string_view name);
 
+inline constexpr size_t kMaxLabelNameBytes = 200;
+
+// The key of a name for a new label. Empty unless that is a word or a phrase of at most
+// kMaxLabelNameBytes, with no control character.
+std::string NewLabelKey(std::string_view name);
+
 // Finds labels by the names and aliases that people type.
 class LabelIndex {
  public:

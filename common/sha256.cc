@@ -4,6 +4,7 @@
 
 #include "absl/log/check.h"
 #include "absl/strings/escaping.h"
+#include "absl/strings/numbers.h"
 
 namespace tagbank {
 
@@ -20,6 +21,12 @@ std::string Sha256::Finish() {
   std::array<unsigned char, 32> digest;
   CHECK(EVP_DigestFinal_ex(context_.get(), digest.data(), nullptr));
   return absl::BytesToHexString({reinterpret_cast<const char*>(digest.data()), digest.size()});
+}
+
+uint64_t Shortened(std::string_view digest) {
+  uint64_t bits = 0;
+  CHECK(absl::SimpleHexAtoi(digest.substr(0, 16), &bits));
+  return bits;
 }
 
 }  // namespace tagbank

@@ -3,6 +3,7 @@
 
 #include <openssl/evp.h>
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -20,6 +21,13 @@ class Sha256 {
  private:
   std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context_;
 };
+
+// The first 64 bits of what Finish gave, big-endian.
+uint64_t Shortened(std::string_view digest);
+
+inline uint64_t ShortDigest(std::string_view bytes) {
+  return Shortened(Sha256().Add(bytes).Finish());
+}
 
 }  // namespace tagbank
 

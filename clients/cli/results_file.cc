@@ -10,8 +10,8 @@
 #include "absl/hash/hash.h"
 #include "absl/strings/strip.h"
 #include "absl/time/clock.h"
-#include "clients/cli/short_digest.h"
 #include "clients/cli/terminal.h"
+#include "common/sha256.h"
 #include "common/status.h"
 
 namespace tagbank {

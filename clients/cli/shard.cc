@@ -4,7 +4,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
-#include "clients/cli/short_digest.h"
+#include "common/sha256.h"
 #include "common/status.h"
 
 namespace tagbank {

@@ -8,7 +8,6 @@
 namespace tagbank {
 namespace {
 
-constexpr int kPatches = kGridSide * kGridSide;
 // The evidence, in logits, that gives a heat of one half. A typical photo's best patch gives a
 // label made from text about 1 by chance.
 constexpr float kHalfHeat = 2.5F;

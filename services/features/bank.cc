@@ -58,7 +58,7 @@ Eigen::RowVectorXf MaxOver(const Matrix& maps, int width, const Area& area) {
 
 // The patch at which one detector's map is highest within `area`.
 uint8_t PeakOf(const Matrix& maps, int object, int width, const Area& area) {
-  static_assert(kGridSide * kGridSide <= 256);
+  static_assert(kPatches <= 256);
   int best = (area.rows.begin * width) + area.columns.begin;
   for (int y = area.rows.begin; y < area.rows.end; ++y) {
     for (int x = area.columns.begin; x < area.columns.end; ++x) {

@@ -4,14 +4,13 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/time/clock.h"
+#include "common/image_limits.h"
 #include "common/rpc.h"
 #include "common/status.h"
 #include "common/worker_pool.h"
 
 namespace tagbank {
 namespace {
-
-constexpr int kMaxBatchImages = 256;
 
 // Each round goes to the next replica of each role.
 constexpr int kTrialRounds = 4;
@@ -106,9 +105,7 @@ absl::StatusOr<v1::AnnotateResponse> GatewayService::Annotate(const Call& call,
 absl::StatusOr<v1::BatchAnnotateResponse> GatewayService::BatchAnnotate(
     const Call& call, v1::BatchAnnotateRequest request) {
   const int count = request.images_size();
-  if (count > kMaxBatchImages) {
-    return Invalid("a batch has at most ", kMaxBatchImages, " images, not ", count);
-  }
+  RETURN_IF_ERROR(CheckBatchSize(count));
   auto& images = *request.mutable_images();
   v1::BatchAnnotateResponse batch;
   const auto work = [&](Pipeline::Plan& plan) -> absl::Status {

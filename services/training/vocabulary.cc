@@ -20,7 +20,6 @@ namespace {
 
 using Kind = YamlNode::Kind;
 
-constexpr size_t kMaxNameBytes = 200;
 constexpr size_t kMaxPrompts = 100;
 
 // The file is UTF-8, but yaml-cpp turns these escapes into single bytes that are not.
@@ -104,10 +103,9 @@ class VocabularyReader {
 
   // Reserves a name or an alias for the newest label.
   absl::Status Claim(std::string_view name, int line) {
-    const std::string key = LabelKey(name);
-    if (key.empty() || name.size() > kMaxNameBytes ||
-        std::ranges::any_of(name, absl::ascii_iscntrl)) {
-      return InvalidAt(line, "a name is a word or a phrase of at most ", kMaxNameBytes,
+    const std::string key = NewLabelKey(name);
+    if (key.empty()) {
+      return InvalidAt(line, "a name is a word or a phrase of at most ", kMaxLabelNameBytes,
                        " bytes, with no control characters");
     }
     const auto [first, is_new] =

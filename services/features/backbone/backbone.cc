@@ -23,7 +23,6 @@ namespace tagbank {
 namespace {
 
 constexpr int kLayers = 12;
-constexpr int kPatches = kGridSide * kGridSide;
 constexpr int kPatchSide = kInputSide / kGridSide;
 constexpr int kPatchValues = 3 * kPatchSide * kPatchSide;
 constexpr int kTextTokens = 64;

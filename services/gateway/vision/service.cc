@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "common/image_limits.h"
 #include "common/model_store.h"
 #include "common/rpc.h"
 #include "common/status.h"
@@ -15,8 +16,6 @@ namespace {
 
 namespace vision = google::cloud::vision::v1;
 
-// Over all models, and counting the requests that are refused.
-constexpr int kMaxRequests = 256;
 constexpr int kDefaultMaxResults = 10;
 
 // An image that is to be labelled, and where its answer goes.
@@ -98,9 +97,8 @@ absl::Status Label(GatewayService& gateway, const Call& call, const std::string&
 
 absl::StatusOr<vision::BatchAnnotateImagesResponse> VisionService::BatchAnnotateImages(
     const Call& call, vision::BatchAnnotateImagesRequest request) {
-  if (request.requests_size() > kMaxRequests) {
-    return Invalid("a batch has at most ", kMaxRequests, " images, not ", request.requests_size());
-  }
+  // Over all models, and counting the requests that are refused.
+  RETURN_IF_ERROR(CheckBatchSize(request.requests_size()));
   vision::BatchAnnotateImagesResponse batch;
   std::map<std::string, std::vector<Job>> jobs_by_model;
   for (vision::AnnotateImageRequest& one : *request.mutable_requests()) {

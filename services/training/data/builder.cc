@@ -14,7 +14,6 @@
 namespace tagbank {
 namespace {
 
-constexpr size_t kMaxLabelBytes = 200;
 constexpr size_t kMaxPathBytes = 4096;
 
 // Marks are merged by taking the larger.
@@ -29,10 +28,11 @@ absl::StatusOr<int> DatasetBuilder::AddLabel(std::string_view name) {
     return known->second;
   }
   if (!Utf8Text(name).ok()) return Invalid("the label ", Quoted(name), " is not UTF-8 text");
-  const std::string key = name.size() <= kMaxLabelBytes ? LabelKey(name) : "";
-  if (key.empty() || std::ranges::any_of(name, absl::ascii_iscntrl)) {
+  const std::string key = NewLabelKey(name);
+  if (key.empty()) {
     return Invalid(Quoted(name), " is no label: expected a word or a phrase of at most ",
-                   kMaxLabelBytes, " bytes, with no tab, line break or other control character");
+                   kMaxLabelNameBytes,
+                   " bytes, with no tab, line break or other control character");
   }
   const auto [entry, is_new] = labels_by_key_.try_emplace(key, dataset_.labels.size());
   const int label = entry->second;

@@ -90,22 +90,24 @@ Sample SamplePictures(const std::vector<fs::path>& pictures, SiftColour colour, 
 
 }  // namespace
 
-absl::StatusOr<TrainedDetectors> TrainCodebook(std::string_view feature, const fs::path& data,
-                                               int words, WorkerPool& pool, Reporter& reporter) {
-  if (words == 0) words = feature == kSift ? 400 : 4000;
+absl::StatusOr<TrainedDetectors> TrainCodebook(std::string_view feature,
+                                               const DetectorRequest& request) {
+  Reporter& reporter = request.reporter;
+  const int usual_words = feature == kSift ? 400 : 4000;
+  const int words = request.words > 0 ? request.words : usual_words;
   TrainedDetectors trained;
   trained.detectors.spec.set_name(feature);
   trained.detectors.spec.set_words(words);
   RETURN_IF_ERROR(FeatureSize(trained.detectors.spec).status());
-  ASSIGN_OR_RETURN(const std::vector<fs::path> pictures, ListPictures(data, reporter));
+  ASSIGN_OR_RETURN(const std::vector<fs::path> pictures, ListPictures(request.data, reporter));
   const Sample sample =
       SamplePictures(pictures, ColourOf(feature), std::max(kSamples, kLeastSamplesPerWord * words),
-                     pool, reporter);
-  if (sample.pictures == 0) return Invalid(data.native(), " has no usable picture");
+                     request.pool, reporter);
+  if (sample.pictures == 0) return Invalid(request.data.native(), " has no usable picture");
 
   reporter.Begin("clustering", "rounds", kMaxKMeansRounds);
   const absl::StatusOr<Clusters> clusters =
-      KMeans(sample.descriptors, words, pool, [&] { reporter.Advance(); });
+      KMeans(sample.descriptors, words, request.pool, [&] { reporter.Advance(); });
   if (!clusters.ok())
     return Invalid(clusters.status().message(), "; add pictures, or lower --words");
   trained.detectors.filters = clusters->centres.cast<float>();
@@ -114,11 +116,6 @@ absl::StatusOr<TrainedDetectors> TrainCodebook(std::string_view feature, const f
       feature, words, sample.descriptors.rows(), sample.pictures, clusters->rounds,
       std::sqrt(clusters->mean_squared_distance)));
   return trained;
-}
-
-absl::StatusOr<TrainedDetectors> TrainCodebook(std::string_view feature,
-                                               const DetectorRequest& request) {
-  return TrainCodebook(feature, request.data, request.words, request.pool, request.reporter);
 }
 
 }  // namespace tagbank

@@ -14,10 +14,6 @@ namespace tagbank {
 absl::StatusOr<TrainedDetectors> TrainCodebook(std::string_view feature,
                                                const DetectorRequest& request);
 
-// The same, from the parts of a request that it needs.
-absl::StatusOr<TrainedDetectors> TrainCodebook(std::string_view feature, const fs::path& data,
-                                               int words, WorkerPool& pool, Reporter& reporter);
-
 }  // namespace tagbank
 
 #endif  // TAGBANK_SERVICES_TRAINING_DETECTORS_CODEBOOK_H_

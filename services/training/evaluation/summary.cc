@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "common/json_line.h"
 #include "common/label_index.h"
 
 namespace tagbank {
@@ -156,7 +157,7 @@ std::string EvaluationJson(const Heading& subject, const Evaluation& evaluation)
                      {"contradictions", predictions.contradictions},
                      {"labels", labels},
                      {"confusion", confusion}};
-  return json.dump(/*indent=*/-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
+  return JsonLine(json);
 }
 
 }  // namespace tagbank

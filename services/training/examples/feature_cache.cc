@@ -6,8 +6,6 @@
 #include <memory>
 #include <optional>
 
-#include "absl/log/check.h"
-#include "absl/strings/numbers.h"
 #include "common/sha256.h"
 #include "common/status.h"
 #include "services/features/backbone/files.h"
@@ -20,7 +18,6 @@ namespace {
 // changes.
 constexpr std::string_view kRecipe = "2";
 constexpr const char* kSizeKey = "size-1";
-constexpr int kPatches = kGridSide * kGridSide;
 
 using Bytes = Eigen::Matrix<int8_t, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
@@ -177,7 +174,7 @@ absl::StatusOr<CachedPicture> FeatureCache::Get(const fs::path& image) const {
   ASSIGN_OR_RETURN(std::string bytes, ReadImageFile(image));
   std::string digest = Sha256().Add(bytes).Finish();
   CachedPicture picture;
-  CHECK(absl::SimpleHexAtoi(digest.substr(0, 16), &picture.digest));
+  picture.digest = Shortened(digest);
   picture.subject = std::make_unique<FileSubject>(image, std::move(bytes), backbone_,
                                                   Shelf{folder_, backbone_key_, std::move(digest)});
   return picture;

@@ -125,7 +125,7 @@ Matrix MeansAlong(const Matrix& cues, int stride, int reach) {
 Matrix DescribeCells(const cv::Mat& rgb) {
   const std::array<Plane, 3> planes = OpponentPlanes(rgb);
   const Plane half = Halve(planes[0]);
-  Matrix cues(kGridSide * kGridSide, kCellCues);
+  Matrix cues(kPatches, kCellCues);
   DescribeColour(planes, cues.leftCols(kCuesPerPart));
   DescribeTexture(planes[0], cues.middleCols(kCuesPerPart, kCuesPerPart));
   DescribeTexture(half, cues.middleCols(2 * kCuesPerPart, kCuesPerPart));

@@ -21,7 +21,7 @@ CoveredImages Cover(const BoxedImages& set) {
 }  // namespace
 
 Matrix BoxCoverage(const BoxedImage& image, int classes) {
-  Matrix coverage = Matrix::Zero(kGridSide * kGridSide, classes);
+  Matrix coverage = Matrix::Zero(kPatches, classes);
   for (const auto& [label, box, ignored] : image.objects) {
     const Box patches = {box.left * kGridSide, box.top * kGridSide, box.right * kGridSide,
                          box.bottom * kGridSide};

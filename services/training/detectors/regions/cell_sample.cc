@@ -46,16 +46,15 @@ absl::StatusOr<int> ForEachMasked(const MaskSet& set, const std::string& title, 
 
 absl::StatusOr<CellSample> SampleCells(const MaskSet& set, WorkerPool& pool, Reporter& reporter,
                                        int max_cells) {
-  constexpr int kCells = kGridSide * kGridSide;
   const int count = static_cast<int>(set.images().size());
-  const int quota = std::clamp(max_cells / count, 1, kCells);
+  const int quota = std::clamp(max_cells / count, 1, kPatches);
   CellSample sample{.cells = Matrix(count * quota, kCellValues)};
   std::vector<int> labels(sample.cells.rows(), kUnlabelled);
   const auto take = [&](int image, const MaskedPicture& picture) {
     const Matrix cells = DescribeCells(picture.pixels);
     const Matrix shares = CellShares(picture.labels, static_cast<int>(set.classes().size()));
     int row = image * quota;
-    for (const int cell : Shuffled(Indices(kCells), image)) {
+    for (const int cell : Shuffled(Indices(kPatches), image)) {
       int label = 0;
       if (shares.row(cell).maxCoeff(&label) == 0) continue;
       labels[row] = label;

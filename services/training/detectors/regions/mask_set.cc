@@ -149,7 +149,7 @@ Matrix CellShares(const cv::Mat1i& labels, int classes) {
   const auto part = [](int index, int size) {
     return cv::Range(index * size / kGridSide, (((index + 1) * size) + kGridSide - 1) / kGridSide);
   };
-  Matrix shares = Matrix::Zero(kGridSide * kGridSide, classes + 1);
+  Matrix shares = Matrix::Zero(kPatches, classes + 1);
   for (int cell = 0; cell < shares.rows(); ++cell) {
     const cv::Mat1i area =
         labels(part(cell / kGridSide, labels.rows), part(cell % kGridSide, labels.cols));

@@ -41,7 +41,10 @@ absl::StatusOr<Picture> Load(const fs::path& path) {
 absl::Status Fit(const std::string& feature, const fs::path& data, const fs::path& out) {
   WorkerPool pool;
   Reporter silent;
-  ASSIGN_OR_RETURN(const TrainedDetectors trained, TrainCodebook(feature, data, 0, pool, silent));
+  const FeatureCache no_cache("", Precision::kFp32);
+  ASSIGN_OR_RETURN(
+      const TrainedDetectors trained,
+      TrainCodebook(feature, {.data = data, .cache = no_cache, .pool = pool, .reporter = silent}));
   std::cout << trained.report.front() << '\n';
   const ByteRows bytes = trained.detectors.filters.cast<uint8_t>();
   return WriteFile(out, std::string(bytes.data(), bytes.data() + bytes.size()));

@@ -185,8 +185,13 @@ TEST(TrainCodebook, ReadsAFolderAndNamesWhatIsWrong) {
   const ScratchFolder folder;
   WorkerPool pool(1);
   Reporter silent;
+  const FeatureCache no_cache("", Precision::kFp32);
   const auto train = [&](int words) {
-    return TrainCodebook("sift", folder.path(), words, pool, silent);
+    return TrainCodebook("sift", {.data = folder.path(),
+                                  .words = words,
+                                  .cache = no_cache,
+                                  .pool = pool,
+                                  .reporter = silent});
   };
   EXPECT_EQ(train(4).status().code(), absl::StatusCode::kNotFound);
   ASSERT_OK(WriteFile(folder / "broken.jpg", "not a picture"));

@@ -99,8 +99,32 @@ HWY_INLINE float Rotate(absl::Span<float> row) {
   return hn::ReduceMax(kTag, peak);
 }
 
-float Quantize(absl::Span<float> row, absl::Span<uint8_t> out, int steps) {
-  const float step = std::max(Rotate(row), 1e-20F) / static_cast<float>(steps);
+// The finest step that keeps pairs and runs in Range::kShortSums.
+HWY_INLINE float ShortSumsStep(absl::Span<const float> row) {
+  // Rounding adds up to 1 to a pair, and up to half of the root of 32 to a length.
+  constexpr float kMostPair = 127;
+  constexpr float kMostLength = 178;
+  const hn::FixedTag<float, 4> four;
+  auto square = hn::Zero(four);
+  for (size_t run = 0; run < row.size(); run += kShortRun) {
+    auto squares = hn::Zero(four);
+    for (size_t i = run; i < run + kShortRun; i += 4) {
+      const auto values = hn::LoadU(four, &row[i]);
+      squares = hn::MulAdd(values, values, squares);
+    }
+    square = hn::Max(square, hn::Add(squares, hn::Reverse2(four, squares)));
+  }
+  Floats pairs = Splat(0);
+  for (size_t i = 0; i < row.size(); i += kLanes) {
+    pairs = hn::Max(pairs, hn::Abs(hn::Add(At(row, i), hn::Reverse2(kTag, At(row, i)))));
+  }
+  return std::max(hn::ReduceMax(kTag, pairs) / kMostPair,
+                  std::sqrt(hn::ReduceMax(four, square)) / kMostLength);
+}
+
+float Quantize(absl::Span<float> row, absl::Span<uint8_t> out, Range range) {
+  float step = std::max(Rotate(row), 1e-20F) / (kZeroPoint - 1);
+  if (range == Range::kShortSums) step = std::max(step, ShortSumsStep(row));
   const hn::Repartition<int16_t, Tag> shorts;
   const hn::Repartition<uint8_t, Tag> bytes;
   const Floats inverse = Splat(1 / step);
@@ -193,8 +217,8 @@ void LayerNorm(absl::Span<const float> row, absl::Span<const float> gain,
 
 void Gelu(absl::Span<float> row) { HWY_DYNAMIC_DISPATCH(Gelu)(row); }
 
-float Quantize(absl::Span<float> row, absl::Span<uint8_t> out, int steps) {
-  return HWY_DYNAMIC_DISPATCH(Quantize)(row, out, steps);
+float Quantize(absl::Span<float> row, absl::Span<uint8_t> out, Range range) {
+  return HWY_DYNAMIC_DISPATCH(Quantize)(row, out, range);
 }
 
 void Dequantize(absl::Span<const int32_t> sums, const Dequantization& by, float step,

@@ -25,14 +25,24 @@ void LayerNorm(absl::Span<const float> row, absl::Span<const float> gain,
 // The tanh form of GELU, in place, to within 1e-4 (1 + |x|).
 void Gelu(absl::Span<float> row);
 
-// Rotates `row` in place and rounds it to at most `steps` steps on either side of the zero point;
-// returns the value of one step.
+// How large Quantize's whole numbers may be, less the zero point.
+enum class Range : uint8_t {
+  // Up to 127.
+  kBytes,
+  // Also, for short_product.h: the two of an aligned pair add up to 128 at most. In each run of
+  // kShortRun, the even pairs make a vector of length under 2^7.5, and so do the odd ones.
+  kShortSums,
+};
+inline constexpr int kShortRun = 64;
+
+// Rotates `row` in place and rounds it to the finest steps that `range` allows; returns the value
+// of one step.
 //
 // A transformer's rows have a few huge values, which would leave the rest a handful of steps. So
 // the row is cut in 16 segments, which are mixed by the Hadamard matrix H: that spreads each peak
 // over 16 places. As H'H = 16 I, two rows treated alike keep their dot product but for that factor.
 // Mixing whole segments needs no shuffles, and no calibration data.
-float Quantize(absl::Span<float> row, absl::Span<uint8_t> out, int steps = kZeroPoint - 1);
+float Quantize(absl::Span<float> row, absl::Span<uint8_t> out, Range range);
 
 // What turns one product's integer sums back into values, for each output.
 struct Dequantization {

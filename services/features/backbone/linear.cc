@@ -3,16 +3,13 @@
 #include <algorithm>
 
 #include "absl/log/check.h"
-#include "services/features/backbone/kernels.h"
+#include "common/feature_layout.h"
 
 namespace tagbank {
 namespace {
 
 using Type = dnnl::memory::data_type;
 using Layout = dnnl::memory::format_tag;
-
-// The weights are laid out for this many tokens, and then serve any number.
-constexpr int kUsualTokens = 196;
 
 hwy::AlignedVector<float> Joined(const std::vector<LinearWeights>& parts,
                                  absl::Span<const float> LinearWeights::* member) {
@@ -37,13 +34,20 @@ int32_t MakeSigned(absl::Span<uint8_t> bytes) {
 
 Linear::Linear(const std::vector<LinearWeights>& parts, Precision precision)
     : int8_(precision == Precision::kInt8),
+      range_(CpuSumsInt8Exactly() ? kernels::Range::kBytes : kernels::Range::kShortSums),
       inputs_(parts.front().inputs()),
       bias_(Joined(parts, &LinearWeights::bias)) {
   CHECK(inputs_ % kernels::kRowMultiple == 0 && outputs() % kernels::kRowMultiple == 0);
+  if (int8_ && range_ == kernels::Range::kShortSums) {
+    short_product_.emplace(Quantize(parts), inputs_);
+    std::ranges::fill(offset_, 0);  // It takes the zero point off by itself.
+    return;
+  }
   const auto layout = [this](Layout order) {
     return dnnl::memory::desc({inputs_, outputs()}, int8_ ? Type::s8 : Type::f32, order);
   };
-  const FixedProduct usual = Compile(kUsualTokens, layout(Layout::any));
+  // The weights are laid out for a picture's tokens, and then serve any number.
+  const FixedProduct usual = Compile(kPatches, layout(Layout::any));
   layout_ = usual.packed_layout();
   weights_ = int8_ ? usual.Pack(layout(Layout::ba), Quantize(parts).data())
                    : usual.Pack(layout(Layout::ba), Joined(parts, &LinearWeights::weight).data());
@@ -56,15 +60,13 @@ FixedProduct Linear::Compile(int tokens, const dnnl::memory::desc& weights) cons
 }
 
 std::vector<uint8_t> Linear::Quantize(const std::vector<LinearWeights>& parts) {
-  // Two products of 255 and 64 still fit 16 bits.
-  const int steps = CpuSumsInt8Exactly() ? 127 : 64;
   std::vector<uint8_t> quantized(static_cast<size_t>(inputs_) * outputs());
   hwy::AlignedVector<float> row(inputs_);
   for (const LinearWeights& part : parts) {
     for (int output = 0; output < part.outputs(); ++output) {
       std::ranges::copy(Row(part.weight, output, inputs_), row.begin());
       const auto bytes = Row(absl::MakeSpan(quantized), static_cast<int>(scale_.size()), inputs_);
-      scale_.push_back(kernels::Quantize(absl::MakeSpan(row), bytes, steps) /
+      scale_.push_back(kernels::Quantize(absl::MakeSpan(row), bytes, range_) /
                        kernels::kRotationGain);
       // The instructions take unsigned inputs, whose zero point adds this much to each sum.
       offset_.push_back(MakeSigned(bytes) * kernels::kZeroPoint);
@@ -78,12 +80,12 @@ void Linear::Multiply(int tokens, absl::FunctionRef<void(int, absl::Span<float>)
   thread_local Scratch<float> floats;
   thread_local Scratch<uint8_t> bytes;
   const size_t size = static_cast<size_t>(tokens) * inputs_;
-  const FixedProduct& product = products_.For(tokens);
   sums.tokens = tokens;
   if (!int8_) {
     const absl::Span<float> rows = floats.Take(size);
     for (int token = 0; token < tokens; ++token) fill(token, Row(rows, token, inputs_));
-    product.Run(rows.data(), weights_.get(), sums.floats.Take(tokens * bias_.size()).data());
+    products_.For(tokens).Run(rows.data(), weights_.get(),
+                              sums.floats.Take(tokens * bias_.size()).data());
     return;
   }
   const absl::Span<float> row = floats.Take(inputs_);
@@ -91,9 +93,14 @@ void Linear::Multiply(int tokens, absl::FunctionRef<void(int, absl::Span<float>)
   const absl::Span<float> steps = sums.steps.Take(tokens);
   for (int token = 0; token < tokens; ++token) {
     fill(token, row);
-    steps[token] = kernels::Quantize(row, Row(rows, token, inputs_));
+    steps[token] = kernels::Quantize(row, Row(rows, token, inputs_), range_);
   }
-  product.Run(rows.data(), weights_.get(), sums.integers.Take(tokens * bias_.size()).data());
+  const absl::Span<int32_t> integers = sums.integers.Take(tokens * bias_.size());
+  if (short_product_) {
+    short_product_->Run(rows, integers);
+  } else {
+    products_.For(tokens).Run(rows.data(), weights_.get(), integers.data());
+  }
 }
 
 void Linear::Read(Sums& sums, int token, absl::Span<float> out, bool accumulate) const {

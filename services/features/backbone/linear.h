@@ -1,13 +1,16 @@
 #ifndef TAGBANK_SERVICES_FEATURES_BACKBONE_LINEAR_H_
 #define TAGBANK_SERVICES_FEATURES_BACKBONE_LINEAR_H_
 
+#include <optional>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "common/matrix.h"
 #include "services/features/backbone/fixed_product.h"
+#include "services/features/backbone/kernels.h"
 #include "services/features/backbone/layer_weights.h"
 #include "services/features/backbone/precision.h"
+#include "services/features/backbone/short_product.h"
 
 namespace tagbank {
 
@@ -47,10 +50,13 @@ class Linear {
   std::vector<uint8_t> Quantize(const std::vector<LinearWeights>& parts);
 
   bool int8_;
+  kernels::Range range_;
   int inputs_;
   hwy::AlignedVector<float> bias_;
   hwy::AlignedVector<float> scale_;
   hwy::AlignedVector<int32_t> offset_;
+  // The product is either this one or oneDNN's, which the rest are for.
+  std::optional<short_product::Product> short_product_;
   dnnl::memory::desc layout_;
   std::shared_ptr<std::byte> weights_;
   ProductsByTokens products_{[this](int tokens) { return Compile(tokens, layout_); }};

@@ -102,7 +102,8 @@ TEST_P(KernelTest, QuantizeRoundsTheHadamardTransform) {
     }
   }
   std::vector<uint8_t> bytes(row.size());
-  const float step = kernels::Quantize(absl::MakeSpan(row), absl::MakeSpan(bytes));
+  const float step =
+      kernels::Quantize(absl::MakeSpan(row), absl::MakeSpan(bytes), kernels::Range::kBytes);
   EXPECT_NEAR(step * 127, AsVector(expected).cwiseAbs().maxCoeff(), 1e-2);
   for (size_t i = 0; i < row.size(); ++i) {
     EXPECT_NEAR(static_cast<float>(bytes[i] - kernels::kZeroPoint) * step, expected[i],
@@ -110,8 +111,45 @@ TEST_P(KernelTest, QuantizeRoundsTheHadamardTransform) {
   }
 
   std::ranges::fill(row, 0);
-  kernels::Quantize(absl::MakeSpan(row), absl::MakeSpan(bytes));
+  kernels::Quantize(absl::MakeSpan(row), absl::MakeSpan(bytes), kernels::Range::kBytes);
   EXPECT_THAT(bytes, testing::Each(kernels::kZeroPoint));
+}
+
+// The rows are also the weights, so each meets itself and its opposite: the largest sums there are.
+TEST_P(KernelTest, TheShortProductIsExactForAnyQuantizedRows) {
+  using Wholes = Eigen::Matrix<int32_t, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  constexpr int kInputs = 512;
+  constexpr int kRows = 256;
+  std::vector<uint8_t> bytes(size_t{kRows} * kInputs);
+  for (int i = 0; i < kRows; ++i) {
+    std::vector<float> row = Normal(kInputs, 1, i / 2);
+    // After the rotation these are even throughout, gathered in one pair, or noise of one sign.
+    for (int at = 0; at < kInputs; ++at) {
+      if (i / 2 % 4 == 1) row[at] = at < kInputs / 16 ? 1 : 0;
+      if (i / 2 % 4 == 2) row[at] = at % (kInputs / 16) < 2 ? 1 : 0;
+      if (i / 2 % 4 == 3) row[at] = at < kInputs / 16 ? std::abs(row[at]) : 0;
+      if (i % 2 == 1) row[at] = -row[at];
+    }
+    kernels::Quantize(absl::MakeSpan(row), Row(absl::MakeSpan(bytes), i, kInputs),
+                      kernels::Range::kShortSums);
+  }
+  Wholes wholes(kRows, kInputs);
+  std::vector<uint8_t> weights(bytes.size());
+  for (size_t i = 0; i < bytes.size(); ++i) {
+    wholes.data()[i] = bytes[i] - kernels::kZeroPoint;
+    weights[i] = static_cast<uint8_t>(wholes.data()[i]);
+  }
+  // The steps are not needlessly coarse.
+  EXPECT_GT(wholes.row(0).squaredNorm(), 20 * 20 * kInputs);
+
+  const short_product::Product product(weights, kInputs);
+  const Wholes expected = wholes.topRows(18) * wholes.transpose();
+  for (const int tokens : {18, 1, 7, 8}) {
+    Wholes sums(tokens, kRows);
+    product.Run(absl::MakeSpan(bytes).first(size_t{kInputs} * tokens),
+                {sums.data(), static_cast<size_t>(sums.size())});
+    EXPECT_TRUE(sums == expected.topRows(tokens)) << tokens << " tokens";
+  }
 }
 
 // The fp32 layer is the reference here; tests/e2e compares that with PyTorch.
@@ -159,7 +197,7 @@ TEST_P(LayerTest, Int8FollowsFp32) {
   if (!ResolvePrecision(Precision::kInt8).ok()) GTEST_SKIP() << "this CPU has no fast int8";
   const Matrix inputs = Inputs(21);
   const Matrix exact = Update(inputs, Precision::kFp32, 1, 21);
-  // Without VNNI, the weights have one bit less.
+  // Without VNNI, the steps are coarser.
   const double budget = CpuSumsInt8Exactly() ? 0.025 : 0.04;
   EXPECT_LT((Update(inputs, Precision::kInt8, 1, 21) - exact).norm(), budget * exact.norm());
 }

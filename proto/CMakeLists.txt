@@ -10,10 +10,11 @@ endfunction()
 
 tagbank_protos(model_proto PROTOS model DEPS protobuf::libprotobuf)
 tagbank_protos(messages PROTOS annotator classifier features reasoner DEPS model_proto)
+# The files of its messages repeat each other's names.
+set_target_properties(messages PROPERTIES UNITY_BUILD OFF)
 tagbank_protos(stubs PROTOS annotator classifier features reasoner DEPS messages gRPC::grpc++
   GENERATE LANGUAGE grpc GENERATE_EXTENSIONS .grpc.pb.h .grpc.pb.cc
            PLUGIN protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>)
-set_target_properties(stubs PROPERTIES UNITY_BUILD ON)
 
 add_library(vision_messages STATIC)
 protobuf_generate(TARGET vision_messages IMPORT_DIRS .

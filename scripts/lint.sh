@@ -12,6 +12,16 @@ sources() {
     -printf '%s %P\n' | sort -rn | cut -d ' ' -f 2-
 }
 
+# The build's own files that each include several of ours, and those of ours that are in none.
+translation_units() {
+  local joined
+  mapfile -t joined < <(sed -n 's|^ *"file": "\(.*/Unity/.*\)",$|\1|p' build/compile_commands.json |
+    xargs -r -d '\n' grep -L '\.pb\.cc"$')
+  ((${#joined[@]} == 0)) || ls -S "${joined[@]}"
+  sources -name '*.cc' |
+    grep -vxFf <(sed -n "s|^#include \"$PWD/\(.*\)\"$|\1|p" "${joined[@]}" </dev/null)
+}
+
 # check NAME COMMAND...
 check() {
   echo "lint: $1" >&2
@@ -39,7 +49,7 @@ check "ruff format" ruff format --quiet --diff
 check mypy mypy "${python[@]}"
 check shellcheck shellcheck --external-sources run .ci/run "${shell[@]}"
 # shellcheck disable=SC2016 # The inner shell expands it.
-check clang-tidy xargs -d '\n' -n 1 -P "$jobs" bash -c 'tidy "$1"' - < <(sources -name '*.cc')
+check clang-tidy xargs -d '\n' -n 1 -P "$jobs" bash -c 'tidy "$1"' - < <(translation_units)
 
 if ((${#failed[@]} > 0)); then
   printf 'lint: %s failed\n' "${failed[@]}" >&2

@@ -12,8 +12,8 @@
 namespace tagbank {
 namespace {
 
-constexpr int kSupporting = 6;
-constexpr int kOpposing = 3;
+constexpr int kSupportingRows = 6;
+constexpr int kOpposingRows = 3;
 constexpr int kMaps = 3;
 constexpr int kBarColumns = 12;
 constexpr int kMinMapColumns = kGridSide + 4;
@@ -62,7 +62,7 @@ std::string ObjectTable(const LabelWeights& label) {
 }
 
 // A character is about twice as tall as it is wide, so it shows two rows of patches.
-std::vector<std::string> HeatMap(const ObjectWeights& object) {
+std::vector<std::string> HeatMapLines(const ObjectWeights& object) {
   std::string edge;
   for (int x = 0; x < kGridSide; ++x) edge += "─";
   std::vector<std::string> lines = {Printable(object.name),
@@ -85,7 +85,7 @@ std::string HeatMaps(const LabelWeights& label) {
   int maps = 0;
   for (const ObjectWeights& object : label.supporting) {
     if (!object.placed || ++maps > kMaps) continue;
-    const std::vector<std::string> map = HeatMap(object);
+    const std::vector<std::string> map = HeatMapLines(object);
     const int width = std::max(kMinMapColumns, DisplayWidth(map.front()) + 2);
     lines.resize(map.size());
     for (size_t i = 0; i < map.size(); ++i) lines[i] += Padded(map[i], width);
@@ -100,7 +100,7 @@ std::string HeatMaps(const LabelWeights& label) {
 std::string FiguresText(const Model& model, absl::Span<const int> labels) {
   std::string text;
   for (const int index : labels) {
-    const LabelWeights label = WeightsOf(model, index, kSupporting, kOpposing);
+    const LabelWeights label = WeightsOf(model, index, kSupportingRows, kOpposingRows);
     absl::StrAppend(&text, "\n", Printable(label.name), " reads ", Counted(label.objects, "object"),
                     "\n", ObjectTable(label), HeatMaps(label));
   }

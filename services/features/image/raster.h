@@ -14,6 +14,9 @@
 
 namespace tagbank {
 
+// Readers that stream take this many rows at a time.
+inline constexpr int kStripRows = 16;
+
 // A shrunk picture, still in the file's own colours and orientation.
 struct Raster {
   cv::Mat pixels;       // 8 or 16 bits of grey, RGB or CMYK (0 is no ink), by channel count.

@@ -22,7 +22,6 @@ namespace {
 
 constexpr int kExifMarker = JPEG_APP0 + 1;
 constexpr int kProfileMarker = JPEG_APP0 + 2;
-constexpr int kStripRows = 16;
 
 // Encoders write about ten. Each one costs a pass over the picture, however few bytes it has.
 constexpr int kMaxScans = 100;

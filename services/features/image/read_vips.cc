@@ -1,4 +1,5 @@
 // PNG, TIFF, GIF and JPEG XL through libvips, pulled strip by strip on the calling thread.
+#define VIPS_DISABLE_COMPAT  // Its old names are macros, such as Rect.
 #include <vips/vips.h>
 
 #include <algorithm>
@@ -16,7 +17,6 @@
 namespace tagbank {
 namespace {
 
-constexpr int kStripRows = 16;
 constexpr int kTileWidth = 322;  // A TIFF tag.
 
 // libvips keeps the last rows that it has read. If it read them singly, they take twice their size.

@@ -12,7 +12,7 @@ namespace tagbank {
 namespace {
 
 // Near the backbone's input size, so that one small decode serves both.
-constexpr int kSide = 256;
+constexpr int kGreySide = 256;
 constexpr int kBlock = 64;
 constexpr double kEdgeShare = 0.002;
 constexpr double kExponent = 3.6;
@@ -27,15 +27,15 @@ int EdgeWidth(const uint8_t* row, int x, bool rising) {
   int left = x;
   int right = x;
   while (left > 0 && sign * (row[left] - row[left - 1]) > 0) --left;
-  while (right < kSide - 1 && sign * (row[right + 1] - row[right]) > 0) ++right;
+  while (right < kGreySide - 1 && sign * (row[right + 1] - row[right]) > 0) ++right;
   return std::max(right - left, 1);
 }
 
 // Each width to the power of kExponent.
-const std::array<double, kSide>& Powers() {
+const std::array<double, kGreySide>& Powers() {
   static const auto powers = [] {
-    std::array<double, kSide> all;
-    for (int width = 0; width < kSide; ++width) all[width] = std::pow(width, kExponent);
+    std::array<double, kGreySide> all;
+    for (int width = 0; width < kGreySide; ++width) all[width] = std::pow(width, kExponent);
     return all;
   }();
   return powers;
@@ -51,7 +51,7 @@ Edges FindEdges(const cv::Mat& grey, const cv::Mat& gradient, int threshold, cv:
   Edges edges;
   for (int y = block.y; y < block.br().y; ++y) {
     const auto* slopes = gradient.ptr<int16_t>(y);
-    for (int x = std::max(block.x, 1); x < std::min(block.br().x, kSide - 1); ++x) {
+    for (int x = std::max(block.x, 1); x < std::min(block.br().x, kGreySide - 1); ++x) {
       const int slope = std::abs(slopes[x]);
       if (slope > threshold && slope > std::abs(slopes[x - 1]) &&
           slope >= std::abs(slopes[x + 1])) {
@@ -66,11 +66,12 @@ Edges FindEdges(const cv::Mat& grey, const cv::Mat& gradient, int threshold, cv:
 double FerzliKaram(const cv::Mat& grey) {
   cv::Mat gradient;
   cv::Sobel(grey, gradient, CV_16S, 1, 0);
-  const int threshold = std::max(static_cast<int>(2 * cv::norm(gradient) / kSide), kLeastGradient);
+  const int threshold =
+      std::max(static_cast<int>(2 * cv::norm(gradient) / kGreySide), kLeastGradient);
   int kept = 0;
   double blur = 0;
-  for (int y = 0; y < kSide; y += kBlock) {
-    for (int x = 0; x < kSide; x += kBlock) {
+  for (int y = 0; y < kGreySide; y += kBlock) {
+    for (int x = 0; x < kGreySide; x += kBlock) {
       const cv::Rect block(x, y, kBlock, kBlock);
       const Edges edges = FindEdges(grey, gradient, threshold, block);
       if (edges.count <= kEdgeShare * block.area()) continue;
@@ -88,10 +89,10 @@ double FerzliKaram(const cv::Mat& grey) {
 }  // namespace
 
 std::vector<float> Sharpness(const cv::Mat& rgb) {
-  const cv::Mat grey = GreySquare(rgb, kSide);
+  const cv::Mat grey = GreySquare(rgb, kGreySide);
   const double sharpness = FerzliKaram(grey);
   const auto share = [](const cv::Mat& mask) {
-    return static_cast<float>(cv::countNonZero(mask)) / (kSide * kSide);
+    return static_cast<float>(cv::countNonZero(mask)) / (kGreySide * kGreySide);
   };
   return {static_cast<float>(sharpness / (sharpness + 1)),
           static_cast<float>(cv::mean(grey)[0] / 255), share(grey >= kHighlight),

@@ -78,7 +78,9 @@ def test_one_picture_in_many_forms(records, embeddings, first, others, least):
 @pytest.mark.parametrize("name", ["rgb-to-gbr-test.png", "rgb-to-gbr-test.jpg"])
 def test_a_colour_profile_is_applied(embed, data, tmp_path, name):
     file = data("formats") / "wide-gamut-tests" / name
-    stored = Image.open(file).convert("RGB")
+    stored = Image.open(file)
+    stored.draft("RGB", (224, 224))  # A JPEG is shrunk as it is decoded, which is not tested here.
+    stored = stored.convert("RGB")
     profile = io.BytesIO(stored.info["icc_profile"])
     shown = ImageCms.profileToProfile(stored, profile, ImageCms.createProfile("sRGB"))
     for image, copy in [(stored, "stored.png"), (shown, "shown.png")]:

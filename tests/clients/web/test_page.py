@@ -94,7 +94,9 @@ def test_the_heat_and_the_region_lie_over_the_cat_of_a_turned_photo(visit, photo
     assert box["x"] + box["width"] / 2 > photo["x"] + photo["width"] / 2
     assert box["y"] + box["height"] / 2 < photo["y"] + photo["height"] / 2
     shot = Image.open(io.BytesIO(page.locator("#frame").screenshot())).convert("RGB")
-    top_left, top_right, *bottom = shot.resize((2, 2), Image.Resampling.BOX).split()[0].tobytes()
+    # The middle of each quarter, since heat is smoothed over their borders.
+    red = shot.resize((6, 6), Image.Resampling.BOX).split()[0]
+    top_left, top_right, *bottom = (red.getpixel((x, y)) for y in (1, 4) for x in (1, 4))
     assert top_right > max(top_left, *bottom) + 40
 
 

@@ -47,18 +47,22 @@ TEST(RidgeTest, SolutionsHaveNoGradient) {
       targets.row(1).head(images / 3).setZero();
       const WeightSpace space(x, pool);
       RidgeBatch batch(space, loss, targets);
-      // At the weak end of the path, float rounding limits the accuracy to about 1%.
-      for (const auto& [strength, error] : {std::pair(100.0, 0.002), std::pair(3.0, 0.015)}) {
+      for (const double strength : {100.0, 3.0}) {
         batch.Solve({0, 1, 2}, static_cast<float>(strength), 1e-3F);
         for (int row = 0; row < 3; ++row) {
           const Eigen::VectorXd w = space.ToWeights(batch.coordinates(row)).row(0).cast<double>();
           const Eigen::ArrayXd y = targets.row(row).cast<double>();
-          const Eigen::ArrayXd margins = y * ((x.cast<double>() * w).array() + batch.bias(row));
+          // The gradient would magnify the rounding of these a thousand times, so that is checked
+          // apart.
+          const Eigen::ArrayXd decisions = batch.Decisions(row).cast<double>();
+          const Eigen::ArrayXd exact = (x.cast<double>() * w).array() + batch.bias(row);
+          EXPECT_LT((decisions - exact).abs().maxCoeff(), 5e-4);
+          const Eigen::ArrayXd margins = y * decisions;
           const Eigen::VectorXd slopes = loss == Loss::kLogistic
                                              ? (-y / (1 + margins.exp())).eval()
                                              : (-2 * y * (1 - margins).max(0)).eval();
           const Eigen::VectorXd gradient = x.cast<double>().transpose() * slopes + strength * w;
-          EXPECT_LT(gradient.norm(), error * strength * w.norm());
+          EXPECT_LT(gradient.norm(), 0.002 * strength * w.norm());
           EXPECT_LT(std::abs(slopes.sum()), 5e-3 * slopes.lpNorm<1>());
         }
       }

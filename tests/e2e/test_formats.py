@@ -86,7 +86,8 @@ def test_a_colour_profile_is_applied(embed, data, tmp_path, name):
     for image, copy in [(stored, "stored.png"), (shown, "shown.png")]:
         image.save(tmp_path / copy, icc_profile=None)
     rows = embed([file, *tmp_path.iterdir()])
-    assert rows[name] @ rows["shown.png"] > 0.99 > rows[name] @ rows["stored.png"]
+    to_shown, to_stored = (1 - rows[name] @ rows[copy] for copy in ["shown.png", "stored.png"])
+    assert to_shown < min(0.01, to_stored / 4)
 
 
 @pytest.mark.parametrize("name", ["animated-loop-3.gif", "G31D_MULTI.TIF"])

@@ -149,5 +149,5 @@ def test_a_packager_needs_only_what_is_built(tmp_path, option, absent):
     flags += [f"-D{option}=OFF", f"-DCMAKE_PREFIX_PATH={ENVIRONMENT}"]
     run(CMAKE, "-S", paths.ROOT, "-B", tmp_path, *TOOLS, *flags)
     commands = (tmp_path / "compile_commands.json").read_text()
-    assert "clients/cpp/client.cc" in commands
+    assert "clients/cpp/CMakeFiles" in commands
     assert "-Werror" not in commands

@@ -79,7 +79,10 @@ def test_shows_the_servers_labels_scores_and_rules(visit, site, photos):
 
 
 def test_the_heat_and_the_region_lie_over_the_cat_of_a_turned_photo(visit, photos, tmp_path):
-    picture = Image.new("RGB", (900, 600), "grey")
+    # Grey, so that only heat is red; but not plain, since heat spills onto that.
+    picture = (
+        Image.open(photos["chelsea"].with_name("gravel.png")).convert("RGB").resize((900, 600))
+    )
     picture.paste(Image.open(photos["chelsea"]), (450, 0))
     exif = Image.Exif()
     exif[0x0112] = 6
@@ -94,9 +97,7 @@ def test_the_heat_and_the_region_lie_over_the_cat_of_a_turned_photo(visit, photo
     assert box["x"] + box["width"] / 2 > photo["x"] + photo["width"] / 2
     assert box["y"] + box["height"] / 2 < photo["y"] + photo["height"] / 2
     shot = Image.open(io.BytesIO(page.locator("#frame").screenshot())).convert("RGB")
-    # The middle of each quarter, since heat is smoothed over their borders.
-    red = shot.resize((6, 6), Image.Resampling.BOX).split()[0]
-    top_left, top_right, *bottom = (red.getpixel((x, y)) for y in (1, 4) for x in (1, 4))
+    top_left, top_right, *bottom = shot.resize((2, 2), Image.Resampling.BOX).split()[0].tobytes()
     assert top_right > max(top_left, *bottom) + 40
 
 

@@ -99,8 +99,8 @@ def run(rounds: int) -> str:
     )
     avx2 = (
         f"{_LIMITED}, tagbank takes {limited} ms for a web photo, against {free}: "
-        f"{limited.over(free):.2f} times as long. ONEDNN_MAX_CPU_ISA limits oneDNN's products, but "
-        "not our Highway kernels or decoding, so this is kinder than a CPU with only AVX2. The "
+        f"{limited.over(free):.2f} times as long. ONEDNN_MAX_CPU_ISA limits the products, but "
+        "not the other steps or decoding, so this is kinder than a CPU with only AVX2. The "
         "peers are left out: ONNX Runtime ignores that limit, and under it OpenVINO's int8 falls "
         "back to generic code that is slower than its fp32."
     )

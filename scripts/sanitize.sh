@@ -110,7 +110,7 @@ fuzz() {
 export ASAN_OPTIONS=detect_container_overflow=0:handle_abort=1
 export LSAN_OPTIONS=suppressions=$root/tests/fuzz/leaks.txt:print_suppressions=0
 export UBSAN_OPTIONS=print_stacktrace=1
-export TSAN_OPTIONS=second_deadlock_stack=1
+export TSAN_OPTIONS=suppressions=$root/tests/fuzz/races.txt:second_deadlock_stack=1
 export OPENBLAS_NUM_THREADS=1
 
 case ${1:-} in

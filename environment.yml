@@ -3,7 +3,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - gxx=15.3
+  - gxx=16.2
   - cmake=4.4
   - ninja=1.13
   - pkg-config=0.29
@@ -12,8 +12,7 @@ dependencies:
   - eigen=5.0
   - expat=2.8
   - glib=2.90
-  - gmock=1.17
-  - gtest=1.17
+  - gtest=1.18
   - lcms2=2.19
   - libabseil=20260107
   - libcurl=8.23

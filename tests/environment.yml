@@ -1,10 +1,10 @@
-# The linters, and the Python stack that tests and benchmarks compare tagbank with.
-# `./run test`, `lint` and `bench` install it in .env/tools.
+# The linters and other programs that tests and benchmarks use, and PyTorch.
+# `./run test`, `lint` and `bench` install it in .env/tools, and then requirements.txt.
 channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python=3.12
+  - python=3.14  # ONNX Runtime and scikit-image have no build for 3.15.
   - buf=1.66
   - clang-format=22.1
   - clang-tools=22.1
@@ -14,29 +14,11 @@ dependencies:
   - etcd=3.4
   - exiftool=13
   - fish=4
-  - grpcio=1.78
-  - grpcio-tools=1.78
   - grpcurl=1.9
-  - hatchling=1
   - kubernetes-helm=4.2
   - kubernetes-server=1.34
-  - mypy=1.20
-  - numpy=2
-  - onnx=1.21
-  - onnxruntime=1.24=*cpu*
-  - openapi-spec-validator=0.8
-  - pillow=12
   - pip=26
   - prometheus=2.34
-  - pytest=9
-  - python-build=1
-  - pytorch=2.10=cpu_generic*
-  - pyyaml=6
-  - ruff=0.16
-  - scikit-image=0.26
-  - scikit-learn=1.9
-  - sentencepiece=0.2
+  - pytorch=2.10=cpu_generic*  # PyPI's build brings gigabytes of CUDA.
   - shellcheck=0.11
-  - transformers=5.17
-  - types-pyyaml=6
   - zsh=5

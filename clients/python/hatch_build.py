@@ -24,7 +24,7 @@ def compile_protos() -> None:
 
 class CompileProtos(BuildHookInterface):  # type: ignore[misc]
     def dependencies(self) -> list[str]:
-        return [] if IS_SDIST else ["grpcio-tools>=1.49.1"]
+        return [] if IS_SDIST else ["grpcio-tools>=1.86"]
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if not IS_SDIST:

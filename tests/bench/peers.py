@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tests.bench.engines import ENGINES, TOWER
-from tests.bench.environments import python_with
+from tests.bench.environments import servers_python
 from tests.bench.report import progress
 from tests.support.paths import ROOT
 
@@ -17,7 +17,7 @@ TUNED = ["ort-int8", "openvino-int8"]
 
 def prepare(engines: Iterable[str]) -> Path:
     """Makes the engines' models in build/bench, once, and returns the Python that runs them."""
-    python = python_with("peers_requirements.txt", "openvino", on_top_of_tools=True)
+    python = servers_python()
     if not TOWER.exists():
         progress("exporting the vision tower")
         export = [sys.executable, "-W", "ignore", "-m", "tests.bench.export_tower", str(TOWER)]

@@ -106,7 +106,7 @@ class Figure:
     def median(self) -> float:
         return statistics.median(self.rounds)
 
-    def over(self, other: "Figure") -> float:
+    def over(self, other: Figure) -> float:
         """The median of the ratios within a round."""
         return statistics.median(a / b for a, b in zip(self.rounds, other.rounds, strict=True))
 

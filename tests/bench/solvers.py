@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.bench.environments import python_with
+from tests.bench.environments import solvers_python
 from tests.bench.report import progress, table
 from tests.bench.solvers_problem import Fit, Floats, Problem, cross_validate, solve, standardized
 from tests.support.paths import BINARY, ROOT, data_folder
@@ -62,7 +62,7 @@ def _compare(
 
     threads = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "NUMBA")}
     arguments = ["-m", "tests.bench.solvers_peers", peer, kind, str(folder), str(rounds)]
-    python = python_with("solvers_requirements.txt", "peers")
+    python = solvers_python()
     theirs = float(
         subprocess.check_output([python, *arguments], cwd=ROOT, env=os.environ | threads)
     )

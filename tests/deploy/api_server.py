@@ -121,7 +121,7 @@ def start(folder: Path) -> Iterator[ApiServer]:
                 raise RuntimeError((folder / "log").read_text()[-4000:])
             try:
                 server.request("GET", "/readyz")
-            except (OSError, RuntimeError):
+            except OSError, RuntimeError:
                 return False
             return True
 

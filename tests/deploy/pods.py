@@ -111,7 +111,7 @@ class Node:
                 server.process.kill()  # SIGTERM would wait out the drain delay.
 
     @contextlib.contextmanager
-    def running(self) -> Iterator["Node"]:
+    def running(self) -> Iterator[Node]:
         """Starts the Deployments, the gateway last, and waits until they are ready."""
         deployments = of_kind(self.resources, "Deployment")
         with contextlib.ExitStack() as stack:

@@ -17,7 +17,7 @@ def scene(photos):
     backdrop = Image.open(photos["motorcycle_left"]).convert("RGB")
 
     def draw(x, y, random):
-        left, top = random.integers(250, size=2)
+        left, top = random.integers(250, size=2).tolist()
         picture = backdrop.crop((left, top, left + SIDE, top + SIDE))
         picture.paste(cat, (x, y))
         return picture

@@ -16,7 +16,6 @@ from google.auth.credentials import AnonymousCredentials
 from google.cloud import vision
 from google.cloud.vision_v1.services.image_annotator import transports
 from google.protobuf import descriptor_pb2, descriptor_pool
-from grpc_tools import protoc
 
 from tests.support import paths, rpc, servers
 from tests.support.tls import Authority
@@ -92,7 +91,7 @@ def names(response):
 def test_names_and_numbers_are_googles(tmp_path):
     compiled = tmp_path / "vision.binpb"
     proto = "google/cloud/vision/v1/image_annotator.proto"
-    assert protoc.main(["", f"-I{paths.ROOT / 'proto'}", f"-o{compiled}", proto]) == 0
+    rpc.protoc(f"-o{compiled}", proto)
     pool = descriptor_pool.DescriptorPool()
     pool.Add(descriptor_pb2.FileDescriptorSet.FromString(compiled.read_bytes()).file[0])
     seen = set()

@@ -63,7 +63,7 @@ def built(prefix, tmp_path_factory):
     (folder / "labels.cc").write_text(source)
     (folder / "probe.cc").write_text(PROBE)
     search = f"-DCMAKE_PREFIX_PATH={prefix};{ENVIRONMENT}"
-    run(CMAKE, "-S", folder, "-B", folder / "build", *TOOLS, search, "-DCMAKE_CXX_STANDARD=17")
+    run(CMAKE, "-S", folder, "-B", folder / "build", *TOOLS, search)
     run(CMAKE, "--build", folder / "build")
     return folder / "build"
 

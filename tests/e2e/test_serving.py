@@ -92,16 +92,25 @@ def test_a_flood_of_large_requests_stays_within_the_budget(pulled):
     request = rpc.messages("reasoner").ReasonRequest(rules="#" * (30 << 20)).SerializeToString()
     options = ["--role", "reasoner", "--memory-budget", "128", *ADMIN]
     with servers.serve(*options) as server, rpc.connect(server.address) as channel:
+
+        def answer(request):
+            """gRPC may close a connection whose calls it has ended. Clients then try again."""
+            for _ in range(5):
+                code, message = failure(channel, request)
+                if code != "UNAVAILABLE":
+                    break
+            return code, message
+
         before = server.peak_rss_bytes()
         with concurrent.futures.ThreadPoolExecutor(40) as pool:
-            codes = {code for code, _ in pool.map(lambda _: failure(channel, request), range(40))}
+            codes = {code for code, _ in pool.map(answer, [request] * 40)}
         assert codes <= {"INVALID_ARGUMENT", "RESOURCE_EXHAUSTED"}
         # They add up to 1,200 MiB. gRPC's own buffers come on top of the budget.
         assert server.peak_rss_bytes() - before < 400 << 20
         # Calls that gRPC ended may take a moment to let go of their memory.
         servers.wait_until(lambda: server.metrics()["tagbank_calls_in_flight"] == 0)
-        assert failure(channel, request)[0] == "INVALID_ARGUMENT"
-        code, message = failure(channel, request * 2)
+        assert answer(request)[0] == "INVALID_ARGUMENT"
+        code, message = answer(request * 2)
         assert (code, "--memory-budget" in message) == ("RESOURCE_EXHAUSTED", True)
 
 

@@ -23,14 +23,18 @@ CHANNEL_OPTIONS = [
 ]
 
 
+def protoc(*arguments: str) -> None:
+    """In a process of its own, since its copy of protobuf clashes with PyTorch's."""
+    command = [sys.executable, "-m", "grpc_tools.protoc", f"-I{ROOT / 'proto'}"]
+    subprocess.run([*command, *arguments], check=True)
+
+
 @functools.cache
 def _generate() -> tempfile.TemporaryDirectory[str]:
     """Makes the stubs importable. The cache keeps their folder until the process ends."""
     folder = tempfile.TemporaryDirectory(prefix="tagbank-stubs-")
-    protos = ROOT / "proto"
     outputs = [f"--python_out={folder.name}", f"--grpc_python_out={folder.name}"]
-    protoc = [sys.executable, "-m", "grpc_tools.protoc", f"-I{protos}"]
-    subprocess.run([*protoc, *outputs, *sorted(protos.glob("tagbank/v1/*.proto"))], check=True)
+    protoc(*outputs, *sorted(map(str, ROOT.glob("proto/tagbank/v1/*.proto"))))
     sys.path.insert(0, folder.name)
     # The stubs share their package's name with the Python client, which may be imported already.
     package = importlib.import_module("tagbank")

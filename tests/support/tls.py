@@ -18,7 +18,8 @@ def _make(stem: Path, *options: str | Path) -> tuple[Path, Path]:
 class Authority:
     def __init__(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        self.cert, self._key = _make(folder / folder.name)
+        usage = "keyUsage=critical,keyCertSign"  # Python trusts no authority without it.
+        self.cert, self._key = _make(folder / folder.name, "-addext", usage)
 
     def issue(self, name: str, hosts: str = "DNS:localhost,IP:127.0.0.1") -> tuple[Path, Path]:
         """The files of a certificate and its key. Issuing a name again replaces them."""

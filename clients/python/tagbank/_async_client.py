@@ -1,22 +1,17 @@
 """The client for asyncio."""
 
-from __future__ import annotations
-
 import asyncio
 from collections import deque
 from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any, Self, Unpack
 
 import grpc.aio
 
 from ._connection import DEFAULT_CONCURRENCY, DEFAULT_TARGET, DEFAULT_TIMEOUT, Connection, Tls
 from ._errors import IMAGE_ERRORS, translated, without_frames
-from ._images import ImageInput, ImageT, check_many, encode
+from ._images import ImageInput, check_many, encode
 from ._results import Annotation, Model, Result, to_annotation, to_model
 from ._settings import Settings, settings_message
-
-if TYPE_CHECKING:
-    from typing_extensions import Self, Unpack
 
 
 class AsyncClient:
@@ -45,14 +40,14 @@ class AsyncClient:
         with translated():
             return to_annotation(await self._connection.annotate(data, asked, timeout))
 
-    def annotate_many(
+    def annotate_many[ImageT: ImageInput](
         self,
         images: Iterable[ImageT] | AsyncIterable[ImageT],
         *,
         concurrency: int = DEFAULT_CONCURRENCY,
         timeout: float | None = None,
         **settings: Unpack[Settings],
-    ) -> AsyncGenerator[Result[ImageT], None]:
+    ) -> AsyncGenerator[Result[ImageT]]:
         """As `Client.annotate_many`, for `async for`. The images may come asynchronously too."""
         check_many(images, concurrency)
         source = images if isinstance(images, AsyncIterable) else _each(images)
@@ -73,9 +68,9 @@ class AsyncClient:
     async def __aexit__(self, *exception: object) -> None:
         await self.close()
 
-    async def _stream(
+    async def _stream[ImageT: ImageInput](
         self, images: AsyncIterable[ImageT], settings: Any, concurrency: int, timeout: float | None
-    ) -> AsyncGenerator[Result[ImageT], None]:
+    ) -> AsyncGenerator[Result[ImageT]]:
         with translated():
             await self._connection.check(settings, timeout)
         calls: deque[tuple[ImageT, Any]] = deque()
@@ -100,12 +95,12 @@ class AsyncClient:
         return self._connection.annotate(data, settings, timeout)
 
 
-async def _each(images: Iterable[ImageT]) -> AsyncIterator[ImageT]:
+async def _each[ImageT: ImageInput](images: Iterable[ImageT]) -> AsyncIterator[ImageT]:
     for image in images:
         yield image
 
 
-async def _finish(image: ImageT, call: Any) -> Result[ImageT]:
+async def _finish[ImageT: ImageInput](image: ImageT, call: Any) -> Result[ImageT]:
     try:
         with translated():
             return Result(image, annotation=to_annotation(await call))

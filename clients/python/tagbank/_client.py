@@ -1,22 +1,17 @@
 """The blocking client."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Generator, Iterable, Mapping
 from concurrent.futures import Future
-from typing import TYPE_CHECKING, Any
+from typing import Any, Self, Unpack
 
 import grpc
 
 from ._connection import DEFAULT_CONCURRENCY, DEFAULT_TARGET, DEFAULT_TIMEOUT, Connection, Tls
 from ._errors import IMAGE_ERRORS, translated, without_frames
-from ._images import ImageInput, ImageT, check_many, encode
+from ._images import ImageInput, check_many, encode
 from ._results import Annotation, Model, Result, to_annotation, to_model
 from ._settings import Settings, settings_message
-
-if TYPE_CHECKING:
-    from typing_extensions import Self, Unpack
 
 
 class Client:
@@ -48,14 +43,14 @@ class Client:
         with translated():
             return to_annotation(self._connection.annotate(encode(image), asked, timeout))
 
-    def annotate_many(
+    def annotate_many[ImageT: ImageInput](
         self,
         images: Iterable[ImageT],
         *,
         concurrency: int = DEFAULT_CONCURRENCY,
         timeout: float | None = None,
         **settings: Unpack[Settings],
-    ) -> Generator[Result[ImageT], None, None]:
+    ) -> Generator[Result[ImageT]]:
         """Yields a result for each image, in order, and takes at most `concurrency` ahead.
 
         Each image is read before the next is taken, so its source may then be closed or reused.
@@ -80,9 +75,9 @@ class Client:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _stream(
+    def _stream[ImageT: ImageInput](
         self, images: Iterable[ImageT], settings: Any, concurrency: int, timeout: float | None
-    ) -> Generator[Result[ImageT], None, None]:
+    ) -> Generator[Result[ImageT]]:
         with translated():
             self._connection.check(settings, timeout)
         calls: deque[tuple[ImageT, Any]] = deque()
@@ -106,7 +101,7 @@ class Client:
             return failed
 
 
-def _finish(image: ImageT, call: Any) -> Result[ImageT]:
+def _finish[ImageT: ImageInput](image: ImageT, call: Any) -> Result[ImageT]:
     try:
         with translated():
             return Result(image, annotation=to_annotation(call.result()))

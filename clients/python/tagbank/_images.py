@@ -4,7 +4,7 @@ import io
 import os
 import sys
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import IO, TYPE_CHECKING, Any
 
 from ._errors import InvalidArgumentError
 from ._limits import MAX_IMAGE_BYTES
@@ -13,11 +13,17 @@ if TYPE_CHECKING:
     import numpy.typing
     import PIL.Image
 
-ImageInput: TypeAlias = (
-    "str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes] | io.BufferedIOBase"
-    " | PIL.Image.Image | numpy.typing.NDArray[Any]"
+type ImageInput = (
+    str
+    | os.PathLike[str]
+    | bytes
+    | bytearray
+    | memoryview
+    | IO[bytes]
+    | io.BufferedIOBase
+    | PIL.Image.Image
+    | numpy.typing.NDArray[Any]
 )
-ImageT = TypeVar("ImageT", bound=ImageInput)
 
 
 def _read(file: Any) -> bytes:

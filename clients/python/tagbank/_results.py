@@ -2,11 +2,10 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Literal
 
 from ._errors import TagbankError
 
-_Image = TypeVar("_Image")
 _Effect = Literal["raised", "lowered", "added", "removed", "changed"]
 _EFFECTS: dict[int, _Effect] = {1: "raised", 2: "lowered", 3: "added", 4: "removed"}
 
@@ -101,10 +100,10 @@ class Annotation:
 
 
 @dataclass(frozen=True)
-class Result(Generic[_Image]):
+class Result[Image]:
     """How one image of `annotate_many` fared. It has an annotation or an error."""
 
-    image: _Image
+    image: Image
     """The object that was passed in."""
     annotation: Annotation | None = None
     error: TagbankError | OSError | None = None

@@ -22,6 +22,7 @@ add_subdirectory(proto)
 add_subdirectory(clients/cpp)
 
 if(TAGBANK_PROGRAM)
+  include(cmake/precompiled.cmake)
   add_subdirectory(common)
   add_subdirectory(services/features)
   add_subdirectory(services/classifier)

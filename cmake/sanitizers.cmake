@@ -5,6 +5,7 @@ if(NOT TAGBANK_SANITIZE)
 endif()
 
 set(CMAKE_CXX_FLAGS_RELEASE "-O0 -gline-tables-only -DNDEBUG")
+set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON) # Files get flags of their own below.
 add_compile_options(
   -fno-omit-frame-pointer
   -w # Warnings are the business of the normal build.

@@ -61,7 +61,7 @@ absl::StatusOr<std::optional<double>> NumberOf(const YamlNode& rule, std::string
   const auto refuse = [&](const auto&... cause) {
     return InvalidAt(node->line, "the ", key, " is \"", text, "\"; ", cause...);
   };
-  if (text.find(',') != std::string::npos) return refuse(kUsePoint);
+  if (text.contains(',')) return refuse(kUsePoint);
   std::string_view digits = text;
   const double unit = key == "confidence" && absl::ConsumeSuffix(&digits, "%") ? 100 : 1;
   double value = 0;

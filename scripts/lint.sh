@@ -22,6 +22,19 @@ translation_units() {
     grep -vxFf <(sed -n "s|^#include \"$PWD/\(.*\)\"$|\1|p" "${joined[@]}" </dev/null)
 }
 
+# clang cannot read GCC's precompiled headers, and prefers one of its own beside them. Like
+# clang-tidy, it must take the standard library from the build's compiler.
+precompile() {
+  local compiler flags header
+  sed -n 's|^ *"command": "\(.*\) -x c++-header -include \([^ ]*\) .*|\2 \1|p' \
+    build/compile_commands.json | while read -r header compiler flags; do
+    # shellcheck disable=SC2086 # No flag holds a space.
+    clang++ --no-default-config -ccc-install-dir "${compiler%/*}" $flags -w \
+      -isystem .env/build/include -fpch-instantiate-templates -x c++-header "$header" \
+      -o "$header.pch"
+  done
+}
+
 # check NAME COMMAND...
 check() {
   echo "lint: $1" >&2
@@ -48,6 +61,7 @@ check "ruff check" ruff check --quiet
 check "ruff format" ruff format --quiet --diff
 check mypy mypy "${python[@]}"
 check shellcheck shellcheck --external-sources run .ci/run "${shell[@]}"
+precompile
 # shellcheck disable=SC2016 # The inner shell expands it.
 check clang-tidy xargs -d '\n' -n 1 -P "$jobs" bash -c 'tidy "$1"' - < <(translation_units)
 

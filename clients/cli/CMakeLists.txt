@@ -33,4 +33,4 @@ set_source_files_properties(flags.cc serve.cc PROPERTIES
 add_executable(tagbank flags.cc main.cc serve_flags.cc)
 target_link_libraries(tagbank PRIVATE absl::log_initialize CLI11::CLI11 commands completion)
 # Parsing flags takes no time to speak of, and CLI11 compiles several times faster this way.
-target_compile_options(tagbank PRIVATE -O0)
+tagbank_precompiled(tagbank O0)

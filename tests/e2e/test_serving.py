@@ -107,9 +107,9 @@ def test_a_flood_of_large_requests_stays_within_the_budget(pulled):
         assert codes <= {"INVALID_ARGUMENT", "RESOURCE_EXHAUSTED"}
         # They add up to 1,200 MiB. gRPC's own buffers come on top of the budget.
         assert server.peak_rss_bytes() - before < 400 << 20
-        # Calls that gRPC ended may take a moment to let go of their memory.
+        # Calls that gRPC ended, and its buffers, may take a moment to let go of their memory.
         servers.wait_until(lambda: server.metrics()["tagbank_calls_in_flight"] == 0)
-        assert answer(request)[0] == "INVALID_ARGUMENT"
+        servers.wait_until(lambda: answer(request)[0] == "INVALID_ARGUMENT")
         code, message = answer(request * 2)
         assert (code, "--memory-budget" in message) == ("RESOURCE_EXHAUSTED", True)
 

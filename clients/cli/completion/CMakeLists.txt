@@ -1,3 +1,3 @@
 tagbank_library(completion SOURCES completion.cc scripts.cc DEPS absl::strings CLI11::CLI11)
 # As for the flags: CLI11 compiles several times faster this way.
-target_compile_options(completion PRIVATE -O0)
+tagbank_precompiled(completion O0)

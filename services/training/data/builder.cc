@@ -47,7 +47,7 @@ absl::StatusOr<int> DatasetBuilder::AddLabel(std::string_view name) {
 }
 
 absl::StatusOr<int> DatasetBuilder::AddImage(const fs::path& path) {
-  if (path.native().size() > kMaxPathBytes || path.native().find('\0') != std::string::npos) {
+  if (path.native().size() > kMaxPathBytes || path.native().contains('\0')) {
     return Invalid(Quoted(path.native()), " is no path: too long, or with a null character");
   }
   // The path itself stays as given, since "link/.." need not be the folder that holds the link.

@@ -57,9 +57,7 @@ Cell Classify(std::string_view text) {
   return number == -1 ? kMinusOne : kOther;
 }
 
-bool NamesPicture(std::string_view cell) {
-  return cell.find('.') != std::string_view::npos && HasPictureExtension(cell);
-}
+bool NamesPicture(std::string_view cell) { return cell.contains('.') && HasPictureExtension(cell); }
 
 struct Column {
   std::string name;

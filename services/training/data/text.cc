@@ -45,8 +45,7 @@ absl::Status ForEachLine(const fs::path& file,
   ASSIGN_OR_RETURN(const std::string bytes, ReadFile(file, kMaxTextBytes));
   ASSIGN_OR_RETURN(const std::string_view text, InContext(file.string(), Utf8Text(bytes)));
   int number = 0;
-  for (const std::string_view raw :
-       absl::StrSplit(text, text.find('\n') == std::string_view::npos ? '\r' : '\n')) {
+  for (const std::string_view raw : absl::StrSplit(text, text.contains('\n') ? '\n' : '\r')) {
     ++number;
     const std::string_view line = Trim(raw);
     if (line.empty()) continue;

@@ -101,8 +101,8 @@ TEST(DecodeImage, TurnsEveryOrientationUpright) {
   for (int code = 1; code <= 8; ++code) {
     const std::string_view sides = kSides[code - 1];
     cv::Mat stored = upright.clone();
-    if (sides.find('B') != std::string_view::npos) cv::flip(stored, stored, 0);
-    if (sides.find('R') != std::string_view::npos) cv::flip(stored, stored, 1);
+    if (sides.contains('B')) cv::flip(stored, stored, 0);
+    if (sides.contains('R')) cv::flip(stored, stored, 1);
     if (code >= 5) stored = cv::Mat(stored.t());
     for (const char* kind : kTaggedKinds) {
       EXPECT_LT(ErrorOf(Encode(stored, kind, {.orientation = code}), upright), 3) << kind << code;

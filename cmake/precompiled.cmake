@@ -5,6 +5,7 @@
 add_library(precompiled_flags INTERFACE)
 target_link_libraries(precompiled_flags INTERFACE tagbank_settings $<COMPILE_ONLY:Eigen3::Eigen>
   $<COMPILE_ONLY:OpenMP::OpenMP_CXX> $<COMPILE_ONLY:protobuf::libprotobuf>)
+target_compile_options(precompiled_flags INTERFACE -pthread)
 
 file(CONFIGURE OUTPUT nothing.cc CONTENT "")
 foreach(level O0 O2)

@@ -117,8 +117,8 @@ ensure_environment() {
 # ensure_requirements PREFIX FILE: installs FILE's Python packages in PREFIX, unless it has done so.
 ensure_requirements() {
   if [[ -f $1/.requirements && $(<"$1/.requirements") == "$(<"$2")" ]]; then return; fi
-  "$1/bin/python" -I -m pip install --quiet --root-user-action=ignore --requirement "$2" ||
-    fail "pip could not install ${2#"$root/"}; run again to retry"
+  "$1/bin/python" -I -m pip install --quiet --no-compile --root-user-action=ignore \
+    --requirement "$2" || fail "pip could not install ${2#"$root/"}; run again to retry"
   cp "$2" "$1/.requirements"
 }
 

@@ -17,7 +17,7 @@ from google.cloud import vision
 from google.cloud.vision_v1.services.image_annotator import transports
 from google.protobuf import descriptor_pb2, descriptor_pool
 
-from tests.support import paths, rpc, servers
+from tests.support import rpc, servers
 from tests.support.tls import Authority
 
 KEY = "0123456789abcdef-vision"
